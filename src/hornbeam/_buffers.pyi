@@ -1,0 +1,6 @@
+from hornbeam.data.table import Table
+
+class TableBuffers:
+    def __init__(self, table: Table) -> None: ...
+    @property
+    def capsule(self) -> object: ...

@@ -1,0 +1,1 @@
+"""From the tables that users have to the column views that the core reads."""

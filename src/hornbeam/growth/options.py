@@ -1,0 +1,53 @@
+"""What the builder is told: the target, how to grow a tree, and how to draw its rows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+Criterion = Literal["gini", "entropy", "gain_ratio", "squared_error", "poisson", "absolute_error"]
+
+
+@dataclass(frozen=True, slots=True)
+class GrowthOptions:
+    """How one tree grows. Sizes are absolute: fractions and rules such as "sqrt" are resolved.
+
+    With `random_ties` the columns of each node compete in random order; otherwise the first wins.
+    `monotonic` holds -1, 0 or 1 for each column: the direction of the prediction or, with two
+    classes, of the probability of the second.
+    """
+
+    criterion: Criterion
+    max_depth: int | None = None
+    max_leaf_nodes: int | None = None
+    min_samples_split: int = 2
+    min_samples_leaf: int = 1
+    min_weight_fraction_leaf: float = 0.0
+    min_impurity_decrease: float = 0.0
+    max_features: int | None = None
+    random_thresholds: bool = False
+    random_ties: bool = False
+    multiway: bool = False
+    root_feature: int | None = None
+    monotonic: np.ndarray | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Sampling:
+    """How each tree of an ensemble draws its rows. Tree i's draw depends only on `seed` and i.
+
+    With `n_draws=None` each tree takes every row, at its weight. Otherwise it draws that many
+    units with replacement, with the weights as chances, and a row weighs as often as it is drawn.
+    A unit is a row or, with `groups` (a code from 0 for each row), a whole group: then all groups
+    with any weight have the same chance, and their rows keep their weights.
+
+    `balanced` shares the draws equally among the classes (with groups, a group counts for the
+    rarest class that it holds). `balance_weights` reweighs each sample so that its classes weigh
+    the same.
+    """
+
+    seed: int
+    n_draws: int | None = None
+    groups: np.ndarray | None = None
+    balanced: bool = False
+    balance_weights: bool = False
