@@ -1,0 +1,1 @@
+"""Ways to choose the size of a tree, in NumPy over `Tree`."""

@@ -1,0 +1,131 @@
+"""The exact weakest-link sequence of Breiman, Friedman, Olshen and Stone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from heapq import heappop, heappush
+from typing import Literal
+
+import numpy as np
+
+from hornbeam.model.tree import Tree
+from hornbeam.pruning.subtrees import (
+    NOISE,
+    TIE,
+    Subtrees,
+    least_on_path,
+    split_parents,
+    sum_over_children,
+)
+
+Risk = Literal["impurity", "misclassification"]
+
+
+def node_risks(tree: Tree, risk: Risk = "impurity") -> np.ndarray:
+    """The training risk of each node as a leaf, a unit of the whole tree's weight."""
+    rate = tree.impurity if risk == "impurity" else 1.0 - tree.value.max(axis=2).mean(axis=1)
+    return tree.weight / tree.weight[0] * rate
+
+
+def prune_at(tree: Tree, ccp_alpha: float, risk: Risk = "impurity") -> Tree:
+    """The smallest subtree of least risk + `ccp_alpha` * leaves.
+
+    As in scikit-learn, 0 prunes nothing, not even the splits that gain nothing.
+    """
+    if ccp_alpha == 0:
+        return tree
+    return WeakestLinks.of(tree, node_risks(tree, risk)).subtrees_at(np.array([ccp_alpha]))[0]
+
+
+def pruning_steps(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
+    """The alphas and total leaf impurities from the whole tree to its root.
+
+    As in scikit-learn each step cuts one link, so links that tie repeat their alpha.
+    """
+    risks = node_risks(tree)
+    alpha = WeakestLinks.of(tree, risks).alpha
+    above = np.concatenate([[np.inf], alpha[tree.parent[1:]]])
+    links = np.flatnonzero(~tree.is_leaf & (alpha < above))
+    links = links[np.argsort(alpha[links], kind="stable")]
+
+    # A split goes with the nearest link above it, which is the first of them to be cut.
+    turn = np.full(tree.node_count, len(links))
+    turn[links] = np.arange(len(links))
+    step = np.where(tree.is_leaf, len(links) + 1, len(links) - least_on_path(turn, tree.parent))
+    impurities = Subtrees(tree, step, len(links) + 1).leaf_totals(risks)[::-1]
+    return np.concatenate([[0.0], np.maximum(alpha[links], 0.0)]), impurities
+
+
+@dataclass(frozen=True)
+class WeakestLinks:
+    """`alpha` is the least penalty a leaf at which each split goes; -infinity at a leaf.
+
+    It is negative for a split that raises the risk, as can happen on held-out rows.
+    """
+
+    tree: Tree
+    alpha: np.ndarray
+
+    @classmethod
+    def of(cls, tree: Tree, risks: np.ndarray) -> WeakestLinks:
+        splits, parent = split_parents(tree)
+        saved, added = _pool(
+            (risks - sum_over_children(tree, risks))[splits].tolist(),
+            (sum_over_children(tree, np.ones(tree.node_count)) - 1)[splits].tolist(),
+            parent.tolist(),
+        )
+        saved[np.abs(saved) <= NOISE * risks[splits]] = 0.0
+        alpha = np.full(tree.node_count, -np.inf)
+        alpha[splits] = _level_ties(least_on_path(saved / added, parent))
+        return cls(tree, alpha)
+
+    def breakpoints(self) -> np.ndarray:
+        """The least penalty that gives each subtree, falling from that of the root to 0."""
+        return np.union1d(self.alpha[self.alpha > 0], [0.0])[::-1]
+
+    def subtrees_at(self, penalties: np.ndarray) -> Subtrees:
+        """The best subtree at each of these falling penalties."""
+        reach = penalties * (1 + TIE * np.sign(penalties))
+        return Subtrees(self.tree, np.searchsorted(-reach, -self.alpha, "right"), len(penalties))
+
+    def all_subtrees(self) -> Subtrees:
+        """Every subtree of the sequence, from the bare root to the whole tree."""
+        distinct, rank = np.unique(-self.alpha, return_inverse=True)
+        return Subtrees(self.tree, rank + 1, len(distinct))
+
+
+def _pool(
+    saved: list[float], added: list[float], parent: list[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pool each split with those below it that would outlast it, children first.
+
+    A split is worth the risk that it saves over the leaves that it adds. It cannot go before a
+    stronger split below, so the two go together, at their joint worth. This is isotonic regression
+    on a tree. Each pool keeps a heap of the pools right under it, and the smaller of two heaps
+    joins the larger, so the time is O(n log² n) at any depth. Returns the totals of the pool that
+    each split heads.
+    """
+    heaps: list[list[tuple[float, int]]] = [[] for _ in range(len(parent) + 1)]
+    for node in range(len(parent) - 1, -1, -1):
+        heap = heaps[node]
+        key = -saved[node] / added[node]
+        while heap and heap[0][0] < key:
+            stronger = heappop(heap)[1]
+            saved[node] += saved[stronger]
+            added[node] += added[stronger]
+            key = -saved[node] / added[node]
+            other = heaps[stronger]
+            if len(other) > len(heap):
+                heap, other = other, heap
+                heaps[node] = heap
+            while other:
+                heappush(heap, other.pop())
+        heappush(heaps[parent[node]], (key, node))
+    return np.array(saved), np.array(added)
+
+
+def _level_ties(values: np.ndarray) -> np.ndarray:
+    """Give the values that differ only by rounding the least of them."""
+    distinct, rank = np.unique(values, return_inverse=True)
+    starts = np.diff(distinct, prepend=-np.inf) > 2 * TIE * np.abs(distinct)
+    return distinct[starts][starts.cumsum() - 1][rank]
