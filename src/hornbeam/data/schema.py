@@ -1,19 +1,23 @@
 """What a model knows of its columns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
+from hornbeam.data.values import FAMILY, Unit, unit_of
+
 Kind = Literal["numeric", "ordinal", "nominal", "ignored"]
-Unit = Literal["number", "boolean", "date", "datetime", "time", "duration"]
+MISSING_CODE = -1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Column:
     """One input column.
 
     A numeric column that holds dates, times or durations is encoded in microseconds: since
     1970-01-01 UTC for dates, since midnight for times. `levels` are plain Python values, in their
-    order if ordinal. An ignored column is one that was left out, such as an id.
+    order if ordinal. An ignored column is one that was left out: an id, or a column
+    of a data frame that held no value.
     """
 
     name: str
@@ -25,6 +29,27 @@ class Column:
     @property
     def has_levels(self) -> bool:
         return self.kind in ("ordinal", "nominal")
+
+    @cached_property
+    def codes(self) -> dict[Any, int]:
+        """The code of each level, and that of None."""
+        return dict(zip((None, *self.levels), range(MISSING_CODE, len(self.levels)), strict=True))
+
+    @cached_property
+    def families(self) -> frozenset[str]:
+        """What the column held in training: numbers, dates, text and so on."""
+        if not self.has_levels:
+            return frozenset([FAMILY[self.unit]])
+        one_of_each_type = dict(zip(map(type, self.levels), self.levels, strict=True)).values()
+        return frozenset(FAMILY[unit_of(level)] for level in one_of_each_type)
+
+    @cached_property
+    def takes_numbers(self) -> bool:
+        """Whether a plain number needs no encoding here."""
+        return self.kind == "ignored" or (self.kind == "numeric" and "numbers" in self.families)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Column, (self.name, self.kind, self.levels, self.unit, self.time_zone)
 
 
 @dataclass(frozen=True)
@@ -39,6 +64,14 @@ class Schema:
     named: bool = False
     library: str = "pandas"
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @cached_property
+    def takes_numbers(self) -> bool:
+        """Whether an array of numbers needs no encoding."""
+        return all(column.takes_numbers for column in self.columns)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Schema, (self.columns, self.named, self.library)

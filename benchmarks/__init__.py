@@ -1,0 +1,1 @@
+"""Races against other libraries: run each as `python -m benchmarks.<topic>`."""
