@@ -27,3 +27,11 @@ def mixed_table(n_rows=300, seed=0):
     )
     signal = number + np.nan_to_num(gappy, nan=2.0) + 2 * (colour % 2) + size + 2 * flag + day / 300
     return X, signal + rng.normal(scale=0.3, size=n_rows)
+
+
+def as_matrix(schema, table):
+    """An encoded table as float64, with NaN for all that is missing or ignored."""
+    matrix = np.column_stack([table.column(i) for i in range(len(schema.columns))]).astype(float)
+    for column, values in zip(schema.columns, matrix.T, strict=True):
+        values[(column.kind == "ignored") | (column.has_levels & (values < 0))] = np.nan
+    return matrix

@@ -12,8 +12,6 @@ from hornbeam.data.sources import Source, check_unique, open_table
 from hornbeam.data.table import Table
 from hornbeam.data.values import FAMILY, is_missing, to_level, to_number, unit_of
 
-_ABSENT = object()
-
 
 def encode(schema: Schema, X: Any) -> Table:
     """Encode a table. Columns match by name if both sides have names, and else by position."""
@@ -29,9 +27,12 @@ def encode(schema: Schema, X: Any) -> Table:
     if source.matrix is not None and schema.takes_numbers:
         return Table(source.n_rows, source.matrix)
     n_rows, read = source.n_rows, source.read
+    # Python's own dates would lose the nanoseconds that a batch keeps.
+    if n_rows == 1 and source.n_columns and source.first_row and not schema.has_clock_columns:
+        return _encode_row(schema, source.first_row(positions))
     listed = n_rows <= SHORT
     columns = [
-        unread(n_rows) if column.kind == "ignored" else encode_column(column, read(i, listed))
+        unread(n_rows) if column.kind == "ignored" else _encode_column(column, read(i, listed))
         for column, i in zip(schema.columns, positions, strict=True)
     ]
     return Table(n_rows, columns)
@@ -43,9 +44,12 @@ def encode_record(schema: Schema, record: Mapping[Any, Any]) -> Table:
         if not hasattr(record, "items"):
             raise TypeError(f"A record maps column names to values; got a {type(record).__name__}.")
         record = dict(record.items())
+    return _encode_row(schema, _values_by_name(schema, record))
+
+
+def _encode_row(schema: Schema, values: Sequence[Any]) -> Table:
     row = []
-    for column in schema.columns:
-        value: Any = record.get(column.name, _ABSENT)
+    for column, value in zip(schema.columns, values, strict=True):
         kind = type(value)
         if (kind is float or kind is int) and column.takes_numbers:
             row.append(value)
@@ -53,14 +57,12 @@ def encode_record(schema: Schema, record: Mapping[Any, Any]) -> Table:
             row.append(column.codes[value])
         elif column.kind == "ignored":
             row.append(0)
-        elif value is _ABSENT:
-            return encode_record(schema, _renamed(schema, record))
         else:
             row.append(_code(column, value) if column.has_levels else _number(column, value))
     return Table(1, np.array([row], np.float64))
 
 
-def encode_column(column: Column, raw: Raw) -> np.ndarray:
+def _encode_column(column: Column, raw: Raw) -> np.ndarray:
     if column.kind == "numeric":
         return _encode_numbers(column, raw)
     if isinstance(raw, Numbers):
@@ -104,8 +106,6 @@ def _number(column: Column, value: Any) -> float:
 
 
 def _code(column: Column, value: Any) -> int:
-    if type(value).__hash__ is None and not is_missing(value):
-        raise _mismatch(column, value, f"a {type(value).__name__}")
     level = to_level(value)
     if level in column.codes:
         return column.codes[level]
@@ -128,9 +128,10 @@ def _positions(schema: Schema, source: Source) -> Sequence[int]:
     if source.labels == schema.names:
         return range(n_columns)
     if source.labels is not None:
-        names = _matching_names(schema, source.labels)
-        if names is not None or (schema.named and source.is_named):
-            return _find(schema, names or list(map(str, source.labels)))
+        if schema.named and source.is_named:
+            return _find(schema, list(map(str, source.labels)))
+        if names := _matching_names(schema, source.labels):
+            return _find(schema, names)
     if source.n_columns != n_columns:
         raise ValueError(
             f"X has {source.n_columns} features, but Hornbeam is expecting {n_columns} features "
@@ -153,17 +154,20 @@ def _absent(schema: Schema, names: list[str]) -> list[str]:
 
 
 def _find(schema: Schema, names: list[str]) -> list[int]:
+    """The position of each column among the names; 0 for an ignored one that is absent."""
     position = dict(zip(names, range(len(names)), strict=True))
     if absent := _absent(schema, names):
         shown = ", ".join(map(repr, absent[:10])) + (", ..." if len(absent) > 10 else "")
         raise ValueError(f"Columns seen in training are missing: {shown}.")
     if len(position) < len(names):
         check_unique(names, schema.names)
-    return [position.get(name, -1) for name in schema.names]
+    return [position.get(name, 0) for name in schema.names]
 
 
-def _renamed(schema: Schema, record: Mapping[Any, Any]) -> dict[str, Any]:
-    """A record whose keys are not all text, under the names of the schema."""
-    names = _matching_names(schema, list(record)) or list(map(str, record))
-    _find(schema, names)
-    return dict(zip(names, record.values(), strict=True))
+def _values_by_name(schema: Schema, record: dict[Any, Any]) -> list[Any]:
+    try:
+        return [record[name] for name in schema.names]
+    except KeyError:  # a column is absent, or its key is not text
+        names = _matching_names(schema, list(record)) or list(map(str, record))
+    values = [*record.values()] or [None]
+    return [values[i] for i in _find(schema, names)]

@@ -2,14 +2,14 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
 
 from hornbeam._limits import MAX_COLUMNS, MAX_LEVELS, MAX_ROWS, check_limit
 from hornbeam.data.declarations import nominal_positions, ordinal_levels
-from hornbeam.data.encode import encode_column, unread
+from hornbeam.data.encode import unread
 from hornbeam.data.raw import Labels, Numbers, Raw
 from hornbeam.data.schema import MISSING_CODE, Column, Schema
 from hornbeam.data.sources import Source, check_unique, open_table
@@ -22,6 +22,7 @@ from hornbeam.data.values import (
     to_level,
     to_number,
     unit_of,
+    units_of,
     zone_name,
 )
 
@@ -58,9 +59,9 @@ def read_training_table(
     for position, name in enumerate(names):
         raw = source.read(position, False)
         if position in ordinal:
-            column, array = _ordinal(name, _factorized(name, raw), ordinal[position], rows)
+            column, array = _ordinal(name, raw.factorized(), ordinal[position], rows)
         elif position in nominal:
-            column, array = _nominal(name, _factorized(name, raw), rows)
+            column, array = _nominal(name, raw.factorized(), rows)
         else:
             column, array = _infer(name, raw, rows)
         columns.append(column)
@@ -101,7 +102,7 @@ def _matrix_schema(source: Source, names: list[str]) -> Schema:
 def _infer(name: str, raw: Raw, rows: Rows) -> Encoded:
     if isinstance(raw, Numbers):
         return _numeric(name, raw, rows)
-    labels = _factorized(name, raw)
+    labels = raw.factorized()
     if labels.declared == "ordinal":
         levels = tuple(dict.fromkeys(map(to_level, labels.values)))
         return _ordinal(name, labels, tuple(v for v in levels if v is not None), rows)
@@ -109,8 +110,7 @@ def _infer(name: str, raw: Raw, rows: Rows) -> Encoded:
         return _nominal(name, labels, rows)
 
     values, n_filled = _occurring(labels, rows)
-    one_of_each_type = dict(zip(map(type, values), values, strict=True)).values()
-    units = set(map(unit_of, one_of_each_type))
+    units = units_of(values)
     if None not in units and len({FAMILY[unit] for unit in units}) == 1:
         return _numeric_objects(name, labels, values, units, rows)
     if n_filled >= ID_MIN_ROWS and len(values) >= ID_DISTINCT_SHARE * n_filled:
@@ -120,7 +120,7 @@ def _infer(name: str, raw: Raw, rows: Rows) -> Encoded:
             "or list it in categorical_features to use it as it is.",
             stacklevel=5,
         )
-        return Column(name, "ignored"), unread(len(labels.rows))
+        return _ignored(name, len(labels.rows))
     return _nominal(name, labels, rows)
 
 
@@ -128,7 +128,7 @@ def _numeric(name: str, raw: Numbers, rows: Rows) -> Encoded:
     numbers = raw.encoded()
     weighted = numbers[rows]
     if np.isnan(weighted[0]) and np.isnan(weighted).all():
-        return Column(name, "ignored"), unread(len(numbers))
+        return _ignored(name, len(numbers))
     if _may_round(raw.values):
         present = ~raw.missing()[rows]
         _warn_if_merged(name, raw.values[rows][present], weighted[present])
@@ -145,7 +145,12 @@ def _numeric_objects(
 ) -> Encoded:
     """A column of Python numbers, dates, times or durations, of which `values` occur."""
     unit = max(units)  # a number before a boolean, a datetime before a date
-    numbers = encode_column(Column(name, unit=unit), labels)
+    # Rows of zero weight may hold anything.
+    by_value = [
+        np.nan if is_missing(value) or unit_of(value) not in units else to_number(value)
+        for value in labels.values
+    ]
+    numbers = labels.spread(np.array(by_value), np.nan)
     if int in set(map(type, values)) and max(map(abs, values)) > _LAST_EXACT_INTEGER:
         _warn_if_merged(name, np.array(values, object), np.array(list(map(to_number, values))))
     zone = zone_name(getattr(values[0], "tzinfo", None)) if unit == "datetime" else None
@@ -155,7 +160,7 @@ def _numeric_objects(
 def _nominal(name: str, labels: Labels, rows: Rows) -> Encoded:
     values, _ = _occurring(labels, rows)
     if not values:
-        return Column(name, "ignored"), unread(len(labels.rows))
+        return _ignored(name, len(labels.rows))
     check_limit(len(values), MAX_LEVELS, f"levels in column {name!r}")
     if set(map(type, values)) == {str}:
         levels = sorted(set(values))
@@ -167,8 +172,11 @@ def _nominal(name: str, labels: Labels, rows: Rows) -> Encoded:
 
 def _ordinal(name: str, labels: Labels, levels: tuple[Any, ...], rows: Rows) -> Encoded:
     check_limit(len(levels), MAX_LEVELS, f"levels in column {name!r}")
+    values, _ = _occurring(labels, rows)
+    if not values:
+        return _ignored(name, len(labels.rows))
     column = Column(name, "ordinal", levels)
-    for value in _occurring(labels, rows)[0]:
+    for value in values:
         if to_level(value) not in column.codes:
             raise ValueError(
                 f"Column {name!r} holds {value!r:.80}, which ordinal_features does not list."
@@ -176,18 +184,15 @@ def _ordinal(name: str, labels: Labels, levels: tuple[Any, ...], rows: Rows) -> 
     return column, _codes(column, labels)
 
 
+def _ignored(name: str, n_rows: int) -> Encoded:
+    return Column(name, "ignored"), unread(n_rows)
+
+
 def _codes(column: Column, labels: Labels) -> np.ndarray:
     unseen = len(column.levels)
-    codes = [column.codes.get(to_level(value), unseen) for value in labels.values]
+    codes = list(map(column.codes.get, map(to_level, labels.values), repeat(unseen)))
     narrowest = np.min_scalar_type(-unseen - 1)
     return labels.spread(np.array(codes, narrowest), MISSING_CODE)
-
-
-def _factorized(name: str, raw: Raw) -> Labels:
-    try:
-        return raw.factorized()
-    except TypeError as error:
-        raise TypeError(f"Column {name!r} cannot be read. {error}") from None
 
 
 def _occurring(labels: Labels, rows: Rows) -> tuple[list[Any], int]:
@@ -204,7 +209,8 @@ def _may_round(values: np.ndarray) -> bool:
     if values.dtype.kind == "f":
         return values.itemsize > 8
     if values.dtype.kind in "Mm":
-        return np.datetime_data(values.dtype)[0] == "ns" and (values.view(np.int64) % 1000).any()
+        is_fine = np.datetime_data(values.dtype)[0] == "ns"
+        return is_fine and bool((values.view(np.int64) % 1000)[~np.isnat(values)].any())
     if values.itemsize < 8:
         return False
     return max(int(values.max()), -int(values.min())) > _LAST_EXACT_INTEGER

@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.data.raw import SHORT, Declared, Labels, Numbers, Raw, read_array, read_objects
+from hornbeam.data.raw import Declared, Labels, Numbers, Raw, read_array, read_objects
 from hornbeam.data.values import zone_name
 
 
 def read_pandas(array: Any, listed: bool = False) -> Raw:
     """Read the NumPy array or the extension array behind a pandas column."""
     if isinstance(array, np.ndarray):
-        return read_array(array) if array.dtype != object else _read_pandas_objects(array)
+        if array.dtype != object:
+            return read_array(array)
+        return Labels(array.tolist()) if listed else _read_pandas_objects(array)
     import pandas as pd
 
     dtype = array.dtype
@@ -27,6 +29,8 @@ def read_pandas(array: Any, listed: bool = False) -> Raw:
         return Labels(dtype.categories.tolist(), array.codes, declared)
     if isinstance(dtype, pd.DatetimeTZDtype):
         return Numbers(array.to_numpy(dtype.base), "datetime", time_zone=zone_name(dtype.tz))
+    if isinstance(dtype, pd.PeriodDtype):
+        return read_pandas(array.to_timestamp())
     if isinstance(array, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
         values = array.to_numpy(dtype.numpy_dtype, na_value=dtype.type(0))
         return _masked(values, mask if (mask := array.isna()).any() else None)
@@ -36,7 +40,7 @@ def read_pandas(array: Any, listed: bool = False) -> Raw:
 def _read_pandas_objects(array: np.ndarray) -> Raw:
     import pandas as pd
 
-    if len(array) <= SHORT or pd.api.types.infer_dtype(array) != "string":
+    if pd.api.types.infer_dtype(array) != "string":
         return read_array(array)
     codes, distinct = pd.factorize(array)
     return Labels(distinct.tolist(), codes)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from hornbeam.data.values import Unit, to_microseconds
+from hornbeam.data.values import Unit, to_level, to_microseconds
 
 Declared = Literal["ordinal", "nominal"] | None
 
@@ -81,10 +81,8 @@ class Labels:
             return self
         try:
             distinct = list(dict.fromkeys(self.values))
-        except TypeError as error:
-            raise TypeError(
-                f"Each cell of the argument must be a string, a number or a date ({error})."
-            ) from None
+        except TypeError:  # lists, dicts and the like
+            return Labels(list(map(to_level, self.values))).factorized()
         position = dict(zip(distinct, range(len(distinct)), strict=True))
         return Labels(distinct, np.fromiter(map(position.get, self.values), np.int32))
 

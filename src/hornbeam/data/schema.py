@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from hornbeam.data.values import FAMILY, Unit, unit_of
+from hornbeam.data.values import FAMILY, Unit, units_of
 
 Kind = Literal["numeric", "ordinal", "nominal", "ignored"]
 MISSING_CODE = -1
@@ -38,10 +38,8 @@ class Column:
     @cached_property
     def families(self) -> frozenset[str]:
         """What the column held in training: numbers, dates, text and so on."""
-        if not self.has_levels:
-            return frozenset([FAMILY[self.unit]])
-        one_of_each_type = dict(zip(map(type, self.levels), self.levels, strict=True)).values()
-        return frozenset(FAMILY[unit_of(level)] for level in one_of_each_type)
+        units = units_of(self.levels) if self.has_levels else [self.unit]
+        return frozenset(FAMILY[unit] for unit in units)
 
     @cached_property
     def takes_numbers(self) -> bool:
@@ -72,6 +70,11 @@ class Schema:
     def takes_numbers(self) -> bool:
         """Whether an array of numbers needs no encoding."""
         return all(column.takes_numbers for column in self.columns)
+
+    @cached_property
+    def has_clock_columns(self) -> bool:
+        """Whether any column holds dates, times or durations."""
+        return any(column.families - {"numbers", "text"} for column in self.columns)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Schema, (self.columns, self.named, self.library)

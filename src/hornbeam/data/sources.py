@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ class Source:
     """`read(position, listed)` gives one column. `labels` are the column names, of any type.
 
     `matrix` is the whole table, if that is a dense or sparse matrix that a `Table` can hold.
+    `first_row(positions)` gives Python values, where that is quicker than reading each column.
     """
 
     n_rows: int
@@ -26,6 +28,7 @@ class Source:
     labels: list[Any] | None = None
     library: str = "pandas"
     matrix: Any = None
+    first_row: Callable[[Sequence[int]], list[Any]] | None = None
 
     @property
     def is_sparse(self) -> bool:
@@ -54,32 +57,20 @@ def open_table(X: Any) -> Source:
 
 
 def open_frame(X: Any) -> Source | None:
-    """A data frame of any library that narwhals knows; None for anything else."""
+    """A data frame of any library that narwhals knows; None for anything else.
+
+    The three common ones are read directly: wrapping their columns costs more than scoring a row.
+    """
+    if (pd := sys.modules.get("pandas")) and isinstance(X, pd.DataFrame):
+        return _open_pandas(X)
+    if (pl := sys.modules.get("polars")) and isinstance(X, pl.DataFrame):
+        return _open_polars(X)
+    if (pa := sys.modules.get("pyarrow")) and isinstance(X, pa.Table):
+        return _open_arrow(X)
+    if pa and isinstance(X, pa.RecordBatch):
+        return open_frame(pa.Table.from_batches([X]))
     import narwhals as nw
 
-    if nw.dependencies.is_pandas_dataframe(X):
-        # The public ways build a Series for each column, which takes longer than scoring a row.
-        array = X._get_column_array
-        labels = X.columns.tolist()
-        return Source(len(X), len(labels), lambda i, listed: read_pandas(array(i), listed), labels)
-    if nw.dependencies.is_polars_dataframe(X):
-        return Source(
-            X.height,
-            X.width,
-            lambda i, listed: read_polars(X.to_series(i), listed),
-            X.columns,
-            "polars",
-        )
-    if nw.dependencies.is_pyarrow_table(X):
-        return Source(
-            X.num_rows,
-            X.num_columns,
-            lambda i, listed: read_arrow(X.column(i), listed),
-            X.schema.names,
-            "pyarrow",
-        )
-    if (pa := nw.dependencies.get_pyarrow()) and isinstance(X, pa.RecordBatch):
-        return open_frame(pa.Table.from_batches([X]))
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(f"A lazy table ({type(X).__name__}) must be collected into memory first.")
@@ -90,13 +81,11 @@ def open_frame(X: Any) -> Source | None:
 
 def read_series(values: Any) -> Raw | None:
     """A column of a data frame library; None for anything else."""
-    import narwhals as nw
-
-    if nw.dependencies.is_pandas_series(values):
+    if (pd := sys.modules.get("pandas")) and isinstance(values, pd.Series):
         return read_pandas(values.array)
-    if nw.dependencies.is_polars_series(values):
+    if (pl := sys.modules.get("polars")) and isinstance(values, pl.Series):
         return read_polars(values)
-    if (pa := nw.dependencies.get_pyarrow()) and isinstance(values, pa.Array | pa.ChunkedArray):
+    if (pa := sys.modules.get("pyarrow")) and isinstance(values, pa.Array | pa.ChunkedArray):
         return read_arrow(pa.chunked_array([values]) if isinstance(values, pa.Array) else values)
     return None
 
@@ -120,6 +109,49 @@ def check_unique(names: list[str], needed: list[str]) -> None:
             raise ValueError(f"X has duplicate columns named {name!r}: names must be unique.")
 
 
+def _open_pandas(X: Any) -> Source:
+    # Each public way to a column builds a Series, which is many times slower.
+    array = X._get_column_array
+
+    def first_row(positions: Sequence[int]) -> list[Any]:
+        return [a.item(0) if type(a) is np.ndarray else a[0] for a in map(array, positions)]
+
+    labels = np.asarray(X.columns, object).tolist()
+    return Source(
+        len(X),
+        len(labels),
+        lambda i, listed: read_pandas(array(i), listed),
+        labels,
+        first_row=first_row,
+    )
+
+
+def _open_polars(X: Any) -> Source:
+    return Source(
+        X.height,
+        X.width,
+        lambda i, listed: read_polars(X.to_series(i), listed),
+        X.columns,
+        "polars",
+        first_row=lambda positions: _pick(X.row(0), positions),
+    )
+
+
+def _open_arrow(X: Any) -> Source:
+    return Source(
+        X.num_rows,
+        X.num_columns,
+        lambda i, listed: read_arrow(X.column(i), listed),
+        X.schema.names,
+        "pyarrow",
+        first_row=lambda positions: [X.column(i)[0].as_py() for i in positions],
+    )
+
+
+def _pick(row: Sequence[Any], positions: Sequence[int]) -> list[Any]:
+    return [row[i] for i in positions]
+
+
 def _open_array(array: np.ndarray) -> Source:
     if array.dtype.names and array.ndim == 1:
         return _open_columns({name: array[name] for name in array.dtype.names})
@@ -128,7 +160,10 @@ def _open_array(array: np.ndarray) -> Source:
     is_matrix = type(array) is np.ndarray and array.dtype.kind in "biufc"
     matrix = to_native(array) if is_matrix else None
     n_rows, n_columns = array.shape
-    return Source(n_rows, n_columns, lambda i, _: read_array(array[:, i]), matrix=matrix)
+    source = Source(n_rows, n_columns, lambda i, _: read_array(array[:, i]), matrix=matrix)
+    if array.dtype.kind not in "Mm":
+        source.first_row = lambda positions: _pick(array[0].tolist(), positions)
+    return source
 
 
 def _open_sparse(X: Any) -> Source:

@@ -9,7 +9,7 @@ import numpy as np
 from hornbeam._limits import MAX_CLASSES, check_limit
 from hornbeam.data.raw import Labels, Numbers, Raw, read_array
 from hornbeam.data.sources import as_array, open_frame, read_series
-from hornbeam.data.values import FAMILY, is_missing, to_level, unit_of
+from hornbeam.data.values import FAMILY, is_missing, to_level, unit_of, units_of
 
 # More classes than this, with fewer than two rows each, suggest a number to be predicted.
 _SUSPECT_CLASSES = 1000
@@ -80,6 +80,9 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
         raise ValueError(f"sample_weight must not be negative, but row {row} has {weights[row]}.")
     if not weights.any():
         raise ValueError("sample_weight is zero for every row: at least one weight must not be.")
+    with np.errstate(over="ignore"):
+        if np.isinf(weights.sum()):
+            raise ValueError("The sum of sample_weight is too large for float64: scale it down.")
     return weights
 
 
@@ -115,10 +118,13 @@ def _classes_and_codes(raw: Raw) -> tuple[np.ndarray, np.ndarray]:
         labels = _complete(raw, "y")
         used, positions = _unique(labels.rows)
         values = [labels.values[position] for position in used.tolist()]
-        families = {FAMILY[unit_of(value)] for value in values}
+        families = {FAMILY[unit] for unit in units_of(values)}
         if len(families) > 1:
             raise ValueError(f"Unknown label type: y mixes {' and '.join(sorted(families))}.")
-        plain = np.array(list(map(to_level, values)), None if families == {"numbers"} else object)
+        if families == {"numbers"}:
+            plain = np.array([v if isinstance(v, float) else to_level(v) for v in values])
+        else:
+            plain = np.array(list(map(to_level, values)), object)
         classes, order = np.unique(plain, return_inverse=True)
         codes = order[positions]
     if classes.dtype.kind == "f":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from numbers import Complex, Number, Real
 from typing import TYPE_CHECKING, Any, Literal
@@ -45,7 +46,7 @@ def unit_of(value: Any) -> Unit | None:
         if isinstance(value, Complex) and not isinstance(value, Real):
             raise ValueError(f"Complex data not supported: found {value!r}.")
         return "number"
-    if isinstance(value, datetime | np.datetime64):
+    if isinstance(value, datetime | np.datetime64) or type(value).__name__ == "Period":
         return "datetime"
     if isinstance(value, date):
         return "date"
@@ -56,6 +57,8 @@ def to_number(value: Any) -> float:
     """The number that stands for a value that has a unit."""
     if isinstance(value, np.datetime64 | np.timedelta64):
         return float(to_microseconds(np.array([value]))[0])
+    if type(value).__name__ == "Period":
+        value = value.to_timestamp()
     if hasattr(value, "asm8"):  # pandas' Timestamp and Timedelta, which hold nanoseconds
         return to_number(value.asm8)
     if isinstance(value, datetime):
@@ -82,8 +85,8 @@ def to_level(value: Any) -> Any:
 
     Objects of other types, such as the intervals of `pandas.cut`, are known by their text.
     """
-    if type(value) is str:
-        return value
+    if isinstance(value, str):
+        return str.__str__(value)  # of a subclass too, such as an enum
     if is_missing(value):
         return None
     unit = unit_of(value)
@@ -94,6 +97,11 @@ def to_level(value: Any) -> Any:
     if unit == "number":
         return int(value) if math.isfinite(value) and value == int(value) else float(value)
     return _from_microseconds(to_number(value), "date" if unit == "datetime" else unit)
+
+
+def units_of(values: Sequence[Any]) -> set[Unit | None]:
+    one_of_each_type = dict(zip(map(type, values), values, strict=True)).values()
+    return set(map(unit_of, one_of_each_type))
 
 
 def level_order(level: Any) -> tuple[str, Any]:
