@@ -19,7 +19,7 @@ CONTAINERS = [
     lambda y: np.array(y)[:, None],
     pd.Series,
     pd.Categorical,
-    lambda y: pd.Series(y).convert_dtypes(convert_integer=isinstance(y[0], int)),
+    lambda y: pd.Series(pd.array(np.array(y))),
     lambda y: pd.Series(y, dtype="category"),
     lambda y: pd.DataFrame({"y": y}),
     pl.Series,
