@@ -103,14 +103,22 @@ class Growing(ModelEstimator):
             criterion,
             max_depth=self.max_depth and int(min(self.max_depth, ceiling)),
             max_leaf_nodes=self.max_leaf_nodes and int(min(self.max_leaf_nodes, ceiling)),
-            min_samples_split=max(2, min(_row_count(self.min_samples_split, n_rows), ceiling)),
-            min_samples_leaf=min(_row_count(self.min_samples_leaf, n_rows), ceiling),
             min_weight_fraction_leaf=float(self.min_weight_fraction_leaf),
             min_impurity_decrease=float(self.min_impurity_decrease),
             max_features=_column_count(self.max_features, data),
             monotonic=_directions(self.monotonic_cst, data),
+            **self._row_limits(n_rows),
             **further,
         )
+
+    def _row_limits(self, n_rows: int) -> dict[str, Any]:
+        """The options that count rows, for a tree that grows on this many."""
+        return {
+            "min_samples_split": max(
+                2, min(_row_count(self.min_samples_split, n_rows), n_rows + 1)
+            ),
+            "min_samples_leaf": min(_row_count(self.min_samples_leaf, n_rows), n_rows + 1),
+        }
 
     def _seed(self) -> int:
         if isinstance(self.random_state, Integral):

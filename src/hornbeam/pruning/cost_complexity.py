@@ -23,8 +23,11 @@ Risk = Literal["impurity", "misclassification"]
 
 def node_risks(tree: Tree, risk: Risk = "impurity") -> np.ndarray:
     """The training risk of each node as a leaf, a unit of the whole tree's weight."""
-    rate = tree.impurity if risk == "impurity" else 1.0 - tree.value.max(axis=2).mean(axis=1)
-    return tree.weight / tree.weight[0] * rate
+    share = tree.weight / tree.weight[0]
+    if risk == "impurity":
+        return share * tree.impurity
+    # The lesser shares are added up, as 1 less the largest would lose a rare class's digits.
+    return share * np.sort(tree.value, axis=2)[:, :, :-1].sum(axis=2).mean(axis=1)
 
 
 def prune_at(tree: Tree, ccp_alpha: float, risk: Risk = "impurity") -> Tree:

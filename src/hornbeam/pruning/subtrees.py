@@ -52,7 +52,7 @@ class Subtrees:
         # Large trees have the small losses, so summing from their end keeps the precision.
         totals = -change[:0:-1].cumsum()
         totals[totals <= NOISE * np.maximum.accumulate(totals)] = 0.0
-        return totals[::-1]
+        return totals[::-1].copy()
 
     def _lifetimes(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The steps at which nodes become leaves and cease to be, for those that ever are."""
