@@ -2,9 +2,12 @@
 
 namespace hornbeam::bindings {
 
+void register_scoring(py::module_& module);
+
 PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
   module.attr("MAX_THREADS") = kMaxThreads;
   module.def("allowed_threads", &allowed_threads);
+  register_scoring(module);
 }
 
 }  // namespace hornbeam::bindings

@@ -29,6 +29,7 @@ TreePacker::TreePacker(const std::vector<ColumnInfo>& columns, uint32_t n_output
     : columns_(columns),
       links_(columns.size()),
       width_(n_outputs * std::max(n_classes, 1u)),
+      has_classes_(n_classes != 0),
       nodes_(1),
       leaf_(kLeafHeadWords + 2 * std::size_t{width_}) {
   begin_tree();
@@ -108,6 +109,8 @@ void TreePacker::close_leaf(uint32_t entry, double weight) {
 std::vector<uint8_t> TreePacker::finish() {
   if (!pending_.empty()) throw std::logic_error("A split is still waiting for a child.");
   TreeHeader header{};
+  header.n_columns = static_cast<uint32_t>(columns_.size());
+  header.width = width_;
   header.n_nodes = static_cast<uint32_t>(n_nodes_);
   header.set_words = static_cast<uint32_t>(sets_.words().size());
   header.link_bytes = link_bits_ >> 32 ? 8 : 4;
@@ -117,7 +120,7 @@ std::vector<uint8_t> TreePacker::finish() {
   header.mean_depth = mean_depth >= 0 ? static_cast<uint8_t>(std::min(mean_depth + 0.5, 255.0)) : 0;
   describe_leaves(header);
 
-  const Sections sections(header, width_);
+  const Sections sections(header);
   if (tests_ != Tests::thresholds && sections.sets + 4 * sets_.words().size() > UINT32_MAX) {
     throw std::length_error("A tree's nodes and level sets take more than 4 GB.");
   }
@@ -130,7 +133,7 @@ std::vector<uint8_t> TreePacker::finish() {
 }
 
 void TreePacker::describe_leaves(TreeHeader& header) const {
-  bool is_one_hot = true, has_whole_weights = true;
+  bool is_one_hot = has_classes_, has_whole_weights = true;
   double largest_weight = 0;
   uint64_t most_rows = 0;
   for (uint32_t entry = 0; entry < leaves_.size(); ++entry) {
@@ -148,7 +151,7 @@ void TreePacker::describe_leaves(TreeHeader& header) const {
 
   // Dense rows are the quicker to add, so they give way only to a large saving.
   const uint64_t n_shares = (leaves_.words().size() - kLeafHeadWords * leaves_.size()) / 2;
-  const bool is_sparse = width_ > kAlwaysDenseWidth && n_shares <= UINT32_MAX &&
+  const bool is_sparse = has_classes_ && width_ > kAlwaysDenseWidth && n_shares <= UINT32_MAX &&
                          3 * n_shares < uint64_t{width_} * leaves_.size();
   header.leaf_format = is_one_hot  ? LeafFormat::one_hot
                        : is_sparse ? LeafFormat::sparse

@@ -71,6 +71,7 @@ class TreePacker {
   std::vector<ColumnInfo> columns_;
   LinkFormat links_;
   uint32_t width_;
+  bool has_classes_;
 
   std::vector<Node> nodes_;
   std::size_t n_nodes_;

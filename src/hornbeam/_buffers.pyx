@@ -1,9 +1,12 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, freethreading_compatible=True
-"""NumPy buffers as column views, without a copy."""
+"""NumPy buffers as C++ views, without a copy, and the quick way in for scoring a few rows."""
 
-from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport (
+    PyBUF_SIMPLE, PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+)
 from cpython.pycapsule cimport PyCapsule_New
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libcpp.memory cimport unique_ptr
 from libcpp.vector cimport vector
 
 import numpy as np
@@ -12,6 +15,13 @@ import numpy as np
 cdef extern from "hornbeam/table_view.hpp" namespace "hornbeam":
     cdef enum class Dtype(uint8_t):
         f32, f64, i8, i16, i32, i64, u8, u16, u32, u64
+
+    cdef enum class ColumnKind(uint8_t):
+        numeric, ordinal, nominal, ignored
+
+    cdef cppclass ColumnInfo:
+        ColumnKind kind
+        uint32_t n_levels
 
     cdef cppclass ColumnView:
         const char* data
@@ -30,6 +40,29 @@ cdef extern from "hornbeam/table_view.hpp" namespace "hornbeam":
         SparseView sparse
 
 
+cdef extern from "hornbeam/scorer.hpp" namespace "hornbeam" nogil:
+    cdef cppclass Blob:
+        const uint8_t* data
+        size_t size
+        uint32_t width() except +
+
+    cdef cppclass Forest:
+        Forest(vector[ColumnInfo], uint32_t, uint32_t, const vector[Blob]&) except +
+        uint32_t width()
+        double rough_ns(size_t)
+
+    void mean_values(const Forest&, const TableView&, double*) except +
+    void best_classes(const Forest&, const TableView&, int64_t*) except +
+
+
+# Work below the first figure is not worth threads. Below the second it is not worth releasing the
+# GIL, which can take milliseconds to win back in a busy server.
+cdef double BRIEF_NS = 3e5
+cdef double INSTANT_NS = 1e4
+
+cdef object empty = np.empty
+cdef object FLOAT64 = np.dtype(np.float64), INT64 = np.dtype(np.int64)
+cdef tuple KINDS = ("numeric", "ordinal", "nominal", "ignored")
 cdef dict DTYPES = {
     np.dtype(name): code
     for code, name in enumerate(["f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"])
@@ -37,28 +70,43 @@ cdef dict DTYPES = {
 DTYPES[np.dtype(bool)] = <int>Dtype.u8
 
 
-cdef class TableBuffers:
+cdef class HeldBuffers:
+    """Keeps buffers in place for as long as it lives."""
+
+    cdef vector[Py_buffer] held
+
+    def __dealloc__(self):
+        cdef size_t i
+        for i in range(self.held.size()):
+            PyBuffer_Release(&self.held[i])
+
+
+cdef class TableBuffers(HeldBuffers):
     """Holds the arrays of a `Table` while C++ reads them through `capsule`."""
 
     cdef TableView view
-    cdef vector[Py_buffer] held
 
     def __cinit__(self, table):
         cdef ColumnView column
+        cdef Py_ssize_t step
+        cdef size_t i
         columns = table.columns
         self.view.n_rows = table.n_rows
         if isinstance(columns, list):
             self.view.n_columns = len(columns)
+            self.held.reserve(self.view.n_columns)
+            shape = (table.n_rows,)
             for array in columns:
-                if array.shape != (table.n_rows,):
+                if array.shape != shape:
                     raise ValueError("The columns of a table must have the same length.")
                 self.view.columns.push_back(self.hold(array))
         elif isinstance(columns, np.ndarray):
             self.view.n_rows, self.view.n_columns = columns.shape
             column = self.hold(columns)
-            for _ in range(self.view.n_columns):
-                self.view.columns.push_back(column)
-                column.data += self.held.back().strides[1]
+            step = self.held.back().strides[1]
+            self.view.columns.resize(self.view.n_columns, column)
+            for i in range(self.view.n_columns):
+                self.view.columns[i].data = column.data + <Py_ssize_t>i * step
         else:
             self.view.n_rows, self.view.n_columns = columns.shape
             column = self.hold(np.ascontiguousarray(columns.indptr, np.int64))
@@ -67,17 +115,12 @@ cdef class TableBuffers:
             self.view.sparse.indices = <const int32_t*>column.data
             self.view.sparse.values = self.hold(columns.data)
 
-    def __dealloc__(self):
-        cdef size_t i
-        for i in range(self.held.size()):
-            PyBuffer_Release(&self.held[i])
-
     cdef ColumnView hold(self, array) except *:
         """The first column of `array`, which stays in place until this object goes."""
         cdef ColumnView column
         cdef Py_buffer buffer
         column.dtype = <Dtype><int>DTYPES[array.dtype]
-        PyObject_GetBuffer(array, &buffer, PyBUF_RECORDS_RO)
+        PyObject_GetBuffer(array, &buffer, PyBUF_STRIDES)
         self.held.push_back(buffer)
         column.data = <const char*>buffer.buf
         column.stride = buffer.strides[0]
@@ -86,3 +129,65 @@ cdef class TableBuffers:
     @property
     def capsule(self):
         return PyCapsule_New(&self.view, NULL, NULL)
+
+
+cdef class ForestBuffers(HeldBuffers):
+    """Holds packed trees while C++ reads them through `capsule`, and scores small tables itself.
+
+    `brief_rows` is the most rows that are best scored here, on the caller's thread.
+    """
+
+    cdef unique_ptr[Forest] forest
+    cdef readonly size_t brief_rows
+    cdef readonly uint32_t n_outputs
+
+    def __cinit__(self, schema, classes, packed):
+        cdef vector[ColumnInfo] infos
+        cdef vector[Blob] blobs
+        cdef Py_buffer buffer
+        for column in schema.columns:
+            infos.resize(infos.size() + 1)
+            infos.back().kind = <ColumnKind><int>KINDS.index(column.kind)
+            infos.back().n_levels = len(column.levels)
+        for blob in packed:
+            PyObject_GetBuffer(blob, &buffer, PyBUF_SIMPLE)
+            self.held.push_back(buffer)
+            blobs.resize(blobs.size() + 1)
+            blobs.back().data = <const uint8_t*>buffer.buf
+            blobs.back().size = buffer.len
+        self.n_outputs = blobs.at(0).width() if classes is None else len(classes)
+        cdef uint32_t n_classes = 0 if classes is None else max(map(len, classes))
+        self.forest.reset(new Forest(infos, self.n_outputs, n_classes, blobs))
+        self.brief_rows = max(<size_t>(BRIEF_NS / self.forest.get().rough_ns(1)), 1)
+
+    def score(self, table, bint as_classes):
+        """Mean leaf values, (rows, outputs * classes), or the best class codes, (rows, outputs)."""
+        cdef TableBuffers rows = TableBuffers.__new__(TableBuffers, table)
+        cdef Forest* forest = self.forest.get()
+        cdef Py_buffer out
+        if as_classes:
+            results = empty((rows.view.n_rows, self.n_outputs), INT64)
+        else:
+            results = empty((rows.view.n_rows, forest.width()), FLOAT64)
+        PyObject_GetBuffer(results, &out, PyBUF_WRITABLE)
+        try:
+            if forest.rough_ns(rows.view.n_rows) < INSTANT_NS:
+                fill(forest[0], rows.view, as_classes, out.buf)
+            else:
+                with nogil:
+                    fill(forest[0], rows.view, as_classes, out.buf)
+        finally:
+            PyBuffer_Release(&out)
+        return results
+
+    @property
+    def capsule(self):
+        return PyCapsule_New(self.forest.get(), NULL, NULL)
+
+
+cdef int fill(Forest& forest, TableView& rows, bint as_classes, void* out) except -1 nogil:
+    if as_classes:
+        best_classes(forest, rows, <int64_t*>out)
+    else:
+        mean_values(forest, rows, <double*>out)
+    return 0

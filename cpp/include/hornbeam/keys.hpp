@@ -40,7 +40,7 @@ inline uint32_t number_key(double value) {
   const auto high = static_cast<uint32_t>(bits >> 32), low = static_cast<uint32_t>(bits);
   const uint32_t magnitude = (high & 0x7FFFFFFF) + (low != 0);
   const uint32_t key = high >> 31 ? 0 - high : 0x80000000 + magnitude;
-  return static_cast<int32_t>(magnitude) > 0x7FF00000 ? kMissingKey : key;
+  return magnitude > 0x7FF00000 ? kMissingKey : key;
 }
 
 inline uint32_t threshold_key(double threshold) {

@@ -56,6 +56,7 @@ enum class LeafFormat : uint8_t { dense, one_hot, sparse };
 constexpr uint32_t kMaxSharedSetWords = 9;
 
 struct TreeHeader {
+  uint32_t n_columns, width;  // a leaf has `width` values: outputs × (classes or 1)
   uint32_t n_nodes, n_entries, n_shares, set_words;
   uint8_t link_bytes, low_bytes, weight_bytes, count_bytes;
   Tests tests;
@@ -63,7 +64,7 @@ struct TreeHeader {
   uint8_t mean_depth;  // only a hint of when walks begin to end
   uint8_t reserved;
 };
-static_assert(sizeof(TreeHeader) == 24);
+static_assert(sizeof(TreeHeader) == 32);
 
 // The bytes of the narrowest unsigned type that holds `largest`.
 inline uint8_t bytes_for(uint64_t largest) {
@@ -72,18 +73,18 @@ inline uint8_t bytes_for(uint64_t largest) {
 
 inline uint32_t bitset_words(uint32_t n_levels) { return (n_levels + 1) / 32 + 1; }
 
-// Where each section of a blob starts. `width` is the number of values in a leaf.
+// Where each section of a blob starts.
 struct Sections {
   uint64_t nodes, sets, values, labels, starts, lows, weights, counts, end = sizeof(TreeHeader);
   uint8_t label_bytes, start_bytes;
 
-  Sections(const TreeHeader& header, uint32_t width)
-      : label_bytes(bytes_for(width - 1)), start_bytes(bytes_for(header.n_shares)) {
+  explicit Sections(const TreeHeader& header)
+      : label_bytes(bytes_for(header.width - 1)), start_bytes(bytes_for(header.n_shares)) {
     const uint64_t entries = header.n_entries, shares = header.n_shares;
     const LeafFormat format = header.leaf_format;
     nodes = append(header.n_nodes, 4 + header.link_bytes);
     sets = append(header.set_words, 4);
-    values = append(format == LeafFormat::dense ? entries * width : shares, 8);
+    values = append(format == LeafFormat::dense ? entries * header.width : shares, 8);
     labels = append(format == LeafFormat::one_hot ? entries : shares, label_bytes);
     starts = append(format == LeafFormat::sparse ? entries + 1 : 0, start_bytes);
     lows = append(header.n_nodes / 2, header.low_bytes);
@@ -165,12 +166,11 @@ inline void require_sound(bool condition, const char* fault) {
 // A view of a blob. The constructor checks the header; `validate` checks all the rest.
 class PackedTree {
  public:
-  PackedTree(const uint8_t* data, std::size_t size, std::size_t n_columns, uint32_t width)
+  PackedTree(const uint8_t* data, std::size_t size)
       : data_(data),
         header_(read_header(data, size)),
-        sections_(header_, width),
-        links_(n_columns),
-        width_(width) {
+        sections_(header_),
+        links_(header_.n_columns) {
     require_sound(sections_.end == size, "its size does not match its header");
     labels_ = {data + sections_.labels, sections_.label_bytes};
     starts_ = {data + sections_.starts, sections_.start_bytes};
@@ -180,7 +180,7 @@ class PackedTree {
   const Sections& sections() const { return sections_; }
   const NarrowArray& labels() const { return labels_; }
   const NarrowArray& starts() const { return starts_; }
-  uint32_t width() const { return width_; }
+  uint32_t width() const { return header_.width; }
   bool is_wide() const { return header_.link_bytes == 8; }
   std::size_t node_bytes() const { return 4 + header_.link_bytes; }
   const uint8_t* root() const { return data_ + sizeof(TreeHeader); }
@@ -262,12 +262,12 @@ class PackedTree {
       use([=](std::size_t entry, double* sums) {
         for (uint32_t i = starts[entry]; i < starts[entry + 1]; ++i) sums[labels[i]] += value(i);
       });
-    } else if (width_ == 1) {
+    } else if (width() == 1) {
       use(dense(std::integral_constant<uint32_t, 1>{}));
-    } else if (width_ == 2) {
+    } else if (width() == 2) {
       use(dense(std::integral_constant<uint32_t, 2>{}));
     } else {
-      use(dense(width_));
+      use(dense(width()));
     }
   }
 
@@ -276,7 +276,7 @@ class PackedTree {
     require_sound(size >= sizeof(TreeHeader), "it is shorter than its header");
     const auto header = load<TreeHeader>(data);
     const auto is_narrow = [](uint8_t bytes) { return bytes == 1 || bytes == 2 || bytes == 4; };
-    require_sound(header.n_nodes % 2 == 1 && header.n_nodes <= INT32_MAX &&
+    require_sound(header.n_nodes % 2 == 1 && header.n_nodes <= INT32_MAX && header.n_entries != 0 &&
                       (header.link_bytes == 4 || header.link_bytes == 8) &&
                       (header.low_bytes == 0 || is_narrow(header.low_bytes)) &&
                       (header.weight_bytes == 8 || is_narrow(header.weight_bytes)) &&
@@ -292,7 +292,6 @@ class PackedTree {
   NarrowArray labels_, starts_;
   Sections sections_;
   LinkFormat links_;
-  uint32_t width_;
 };
 
 }  // namespace hornbeam

@@ -1,0 +1,156 @@
+// The scorer's inner loop: many walks from root to leaf, all in flight at once.
+//
+// One walk is a chain of loads, each waiting on the last. So a pass takes one step of every walk,
+// without a branch, and prefetches the nodes that the next pass will need. A leaf steps to itself,
+// so that finished walks need only be swept out now and then.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "packed_tree.hpp"
+#include "staged_rows.hpp"
+
+#if defined(__GNUC__)
+#define HORNBEAM_RARELY(condition) __builtin_expect(!!(condition), 0)
+#define HORNBEAM_PREFETCH(address) __builtin_prefetch(address)
+#define HORNBEAM_COLD __attribute__((noinline, cold))
+#else
+#define HORNBEAM_RARELY(condition) (condition)
+#define HORNBEAM_PREFETCH(address) static_cast<void>(address)
+#define HORNBEAM_COLD __declspec(noinline)
+#endif
+
+namespace hornbeam {
+
+// Neighbouring trees, all with links of one width, by neighbouring staged rows.
+struct Tile {
+  const PackedTree* trees;
+  std::size_t n_trees, first_row, n_rows;
+};
+
+class Walks {
+ public:
+  static constexpr std::size_t kCapacity = 256;
+
+  Walks(const StagedRows& rows, std::size_t n_columns) : rows_(rows), links_(n_columns) {}
+
+  // Walks each row of the tile down each of its trees, unless skips(tree, row) says not to.
+  template <class Skips>
+  void run(const Tile& tile, Skips skips) {
+    tile_ = tile;
+    Tests tests = rows_.has_unseen_ordinal() ? Tests::lists : Tests::thresholds;
+    std::size_t count = 0, id = 0, total_depth = 0;
+    const std::size_t stride = rows_.stride();
+    for (std::size_t tree = 0; tree < tile.n_trees; ++tree) {
+      const uint8_t* root = tile.trees[tree].root();
+      const uint32_t* keys = rows_.row(tile.first_row);
+      for (std::size_t row = 0; row < tile.n_rows; ++row, ++id, keys += stride) {
+        nodes_[count] = root;
+        keys_[count] = keys;
+        ids_[count] = static_cast<uint32_t>(id);
+        count += !skips(tree, row);
+      }
+      tests = std::max(tests, tile.trees[tree].header().tests);
+      total_depth += tile.trees[tree].header().mean_depth;
+    }
+    const std::size_t depth = total_depth / tile.n_trees;
+    rows_.is_doubled() ? choose_kernel<2>(tests, count, depth)
+                       : choose_kernel<1>(tests, count, depth);
+  }
+
+  // For each row of the tile that was not skipped, the leaf that it reached in one tree.
+  const uint8_t* const* leaves(std::size_t tree) const { return leaves_ + tree * tile_.n_rows; }
+
+ private:
+  static constexpr std::size_t kStepsBetweenSweeps = 2;
+
+  template <int kCopies>
+  void choose_kernel(Tests tests, std::size_t count, std::size_t depth) {
+    if (tile_.trees->is_wide()) return finish<uint64_t, kCopies, Tests::lists>(count, depth);
+    if (tests == Tests::lists) return finish<uint32_t, kCopies, Tests::lists>(count, depth);
+    if (tests == Tests::bitsets) return finish<uint32_t, kCopies, Tests::bitsets>(count, depth);
+    finish<uint32_t, kCopies, Tests::thresholds>(count, depth);
+  }
+
+  template <class Link, int kCopies, Tests kTests>
+  void finish(std::size_t count, std::size_t n_steps) {
+    const unsigned shift = links_.offset_shift;
+    const auto set_flag = static_cast<Link>(links_.set_flag);
+    const auto list_flags = static_cast<Link>(set_flag | LinkFormat::kMissingRight);
+    const auto key_mask = static_cast<Link>(links_.slot_mask | (kCopies == 2));
+
+    const auto step = [&](std::size_t walk) {
+      const uint8_t* node = nodes_[walk];
+      const auto key = load<uint32_t>(node);
+      const auto link = load<Link>(node + 4);
+      const auto* row = reinterpret_cast<const uint8_t*>(keys_[walk]);
+      const auto value = load<uint32_t>(row + std::size_t{link & key_mask} * 2 * kCopies);
+      bool is_rare = value == key;
+      if constexpr (kTests == Tests::lists) {
+        is_rare |= ((link & list_flags) == list_flags) | (value == kUnseenOrdinalKey);
+      }
+      std::size_t right = value > key;
+      if (HORNBEAM_RARELY(is_rare)) {
+        right = goes_right(walk, value);
+      } else if constexpr (kTests != Tests::thresholds) {
+        // Any other node reads its own key in place of a set, and ignores it.
+        const uint32_t if_set = link & set_flag ? ~0u : 0;
+        const auto word = load<uint32_t>(node + ((key + value / 32 * 4) & if_set));
+        right ^= (right ^ word >> value % 32) & if_set & 1;
+      }
+      const uint8_t* child = node + ((link >> shift) + right) * (4 + sizeof(Link));
+      HORNBEAM_PREFETCH(child);
+      return child;
+    };
+
+    for (; count != 0; n_steps = kStepsBetweenSweeps) {
+      for (; n_steps != 0; --n_steps) {
+        for (std::size_t walk = 0; walk < count; ++walk) nodes_[walk] = step(walk);
+      }
+      count = sweep<Link>(count);
+    }
+  }
+
+  template <class Link>
+  std::size_t sweep(std::size_t count) {
+    std::size_t n_left = 0;
+    for (std::size_t walk = 0; walk < count; ++walk) {
+      const uint8_t* node = nodes_[walk];
+      const uint32_t id = ids_[walk];
+      leaves_[id] = nodes_[n_left] = node;
+      keys_[n_left] = keys_[walk];
+      ids_[n_left] = id;
+      n_left += load<Link>(node + 4) != 0;
+    }
+    return n_left;
+  }
+
+  // What the two keys cannot settle: a tie, a list of levels, or an ordinal level that is unknown.
+  HORNBEAM_COLD bool goes_right(std::size_t walk, uint32_t value) const {
+    const auto n_rows = static_cast<uint32_t>(tile_.n_rows);
+    const PackedTree& tree = tile_.trees[ids_[walk] / n_rows];
+    const PackedNode split = tree.node(tree.position_of(nodes_[walk]));
+    if (split.test != Tests::thresholds) {
+      return tree.level_set(split).sends_right(value == kMissingRightKey ? kMissingKey : value);
+    }
+    if (value == kUnseenOrdinalKey) return sends_unseen_right(split.key);
+    const double original = rows_.original(tile_.first_row + ids_[walk] % n_rows, split.column);
+    return to_ordered(original) > tree.ordered_threshold(split);
+  }
+
+  const StagedRows& rows_;
+  const LinkFormat links_;
+  Tile tile_;
+  const uint8_t* nodes_[kCapacity];
+  const uint32_t* keys_[kCapacity];
+  uint32_t ids_[kCapacity];
+  const uint8_t* leaves_[kCapacity];  // by id, which counts the tile's rows tree by tree
+};
+
+}  // namespace hornbeam
+
+#undef HORNBEAM_RARELY
+#undef HORNBEAM_PREFETCH
+#undef HORNBEAM_COLD

@@ -1,0 +1,297 @@
+"""A fitted tree or forest, ready to score."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hornbeam import _core
+from hornbeam._buffers import ForestBuffers, TableBuffers
+from hornbeam._threads import thread_count
+from hornbeam.data.encode import encode, encode_record
+from hornbeam.data.schema import Schema
+from hornbeam.data.table import Table
+from hornbeam.model.paths import path_matrix
+from hornbeam.model.tree import Tree
+
+
+class Model:
+    """All that scoring needs of a fitted tree or forest. It never changes, so threads may share it.
+
+    Get one from an estimator's `model_`, from `load` or from `from_sklearn`.
+
+    Parameters
+    ----------
+    schema : Schema
+        The input columns.
+    classes : tuple of ndarray, or None
+        The labels of each output; None in regression.
+    criterion : str
+        What the splits were chosen by. Impurities and importances are derived under it.
+    packed : sequence of buffers
+        One packed tree each. They are borrowed, and must not change. Call `validate` before
+        scoring any that this library did not just make.
+    trees : sequence of Tree, optional
+        The same trees in full. Without them, `trees` unpacks what can be derived.
+    is_ensemble : bool, optional
+        Whether `apply` and `decision_path` answer as a forest's do. By default, whether there is
+        more than one tree.
+    """
+
+    def __init__(
+        self,
+        schema: Schema,
+        classes: Sequence[np.ndarray] | None,
+        criterion: str,
+        packed: Sequence[Any],
+        trees: Sequence[Tree] | None = None,
+        *,
+        is_ensemble: bool | None = None,
+    ) -> None:
+        self.schema = schema
+        self.classes = None if classes is None else tuple(classes)
+        self.criterion = criterion
+        self.packed = tuple(packed)
+        self.full_trees = None if trees is None else tuple(trees)
+        self.is_ensemble = self.n_trees > 1 if is_ensemble is None else is_ensemble
+        if self.n_trees != 1 and not (self.n_trees and self.is_ensemble):
+            raise ValueError(f"A model is one tree or an ensemble; got {self.n_trees} trees.")
+        if self.full_trees is not None and len(self.full_trees) != self.n_trees:
+            raise ValueError("The packed trees and the full trees differ in number.")
+        self._forest = ForestBuffers(schema, self.classes, self.packed)
+        self.n_outputs = self._forest.n_outputs
+
+    @classmethod
+    def from_trees(
+        cls, trees: Sequence[Tree], criterion: str, *, is_ensemble: bool | None = None
+    ) -> Model:
+        """Pack trees that share their columns and classes, and keep them in full too."""
+        trees = tuple(trees)
+        if not trees:
+            raise ValueError("A model needs at least one tree.")
+        schema, classes = trees[0].schema, trees[0].classes
+        n_classes = 0 if classes is None else max(map(len, classes))
+        packed = [_core.pack_tree(tree, tree.value.shape[1], n_classes) for tree in trees]
+        return cls(schema, classes, criterion, packed, trees, is_ensemble=is_ensemble)
+
+    def __repr__(self) -> str:
+        task = "regression" if self.classes is None else "classification"
+        trees = "1 tree" if self.n_trees == 1 else f"{self.n_trees} trees"
+        return f"<Model for {task}: {trees}, {len(self.schema.columns)} columns>"
+
+    @property
+    def n_trees(self) -> int:
+        return len(self.packed)
+
+    @cached_property
+    def trees(self) -> Sequence[Tree]:
+        """Each `Tree`. Those that are not kept in full are unpacked when they are asked for."""
+        return self.full_trees or _UnpackedTrees(self)
+
+    def select(self, indices: Iterable[int]) -> Model:
+        """The model of the trees at these positions, sharing their memory."""
+        chosen = list(indices)
+        return self._subset(chosen, self.is_ensemble or len(chosen) > 1)
+
+    def tree_model(self, index: int) -> Model:
+        """One of the trees as a model of its own."""
+        return self._subset([index], is_ensemble=False)
+
+    def validate(self) -> None:
+        """Raise a ValueError unless the packed trees are sound, and so safe to score."""
+        _core.validate_forest(self._forest)
+
+    def predict(self, X: Any, n_jobs: int | None = None) -> np.ndarray:
+        """The most probable class, or the predicted value, of each row.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            Rows with the columns of training.
+        n_jobs : int, optional
+            Threads for a large batch; by default, every core allowed.
+
+        Returns
+        -------
+        ndarray of shape (rows,), or (rows, outputs) if there are several
+        """
+        return self._predict(encode(self.schema, X), n_jobs)
+
+    def predict_one(self, record: Mapping[Any, Any]) -> Any:
+        """The prediction for one row, given as raw values by column name.
+
+        It is a plain Python value, or a list of them if there are several outputs.
+        """
+        predictions = self._predict(encode_record(self.schema, record), 1)
+        # NumPy would turn a time in nanoseconds into an integer.
+        return predictions[0] if predictions.dtype.kind in "mM" else predictions.tolist()[0]
+
+    def predict_proba(self, X: Any, n_jobs: int | None = None) -> Any:
+        """The probability of each class, in the order of `classes`. Takes what `predict` takes.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes), or a list of them if there are several outputs
+        """
+        if self.classes is None:
+            raise ValueError("A regression model has no class probabilities: use predict.")
+        shares = self._score(encode(self.schema, X), n_jobs, False)
+        if self.n_outputs == 1:
+            return shares
+        blocks = zip(np.hsplit(shares, self.n_outputs), self.classes, strict=True)
+        return [block[:, : len(labels)].copy() for block, labels in blocks]
+
+    def apply(self, X: Any, n_jobs: int | None = None) -> np.ndarray:
+        """The id of the leaf that each row reaches. Takes what `predict` takes.
+
+        Returns
+        -------
+        ndarray of shape (rows,), or (rows, trees) for an ensemble
+        """
+        leaves = self.leaves(encode(self.schema, X), thread_count(n_jobs))
+        return leaves if self.is_ensemble else leaves.ravel()
+
+    def decision_path(self, X: Any, n_jobs: int | None = None) -> Any:
+        """The nodes that each row passes through. Takes what `predict` takes.
+
+        Returns
+        -------
+        indicator : CSR matrix of shape (rows, nodes)
+        tree_starts : ndarray of shape (trees + 1,)
+            For an ensemble only: the column at which the nodes of each tree start.
+        """
+        leaves = self.leaves(encode(self.schema, X), thread_count(n_jobs))
+        indicator, tree_starts = path_matrix(self.trees, leaves)
+        return (indicator, tree_starts) if self.is_ensemble else indicator
+
+    def feature_importances(self) -> np.ndarray:
+        """Each column's share of a tree's fall in impurity, averaged over the trees that split."""
+        trees, n_columns = self.full_trees, len(self.schema.columns)
+        if trees is None or any(np.isnan(tree.impurity[0]) for tree in trees):
+            gains = _core.column_gains(self._forest, self.criterion, thread_count(None))
+        else:
+            gains = np.array([_column_gains(tree, n_columns) for tree in trees])
+        return _normalized(_normalized(gains).sum(axis=0))
+
+    def mean_values(
+        self, table: Table, n_threads: int, *, in_bag: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The mean leaf value of each encoded row: (rows, outputs, classes or 1).
+
+        `in_bag` has a row of little-endian bits for each tree. A tree is left out for the rows
+        whose bit is set, and a row with no tree left gets NaN.
+        """
+        means = _core.mean_values(self._forest, TableBuffers(_by_rows(table)), n_threads, in_bag)
+        return means.reshape(table.n_rows, self.n_outputs, means.shape[1] // self.n_outputs)
+
+    def leaves(self, table: Table, n_threads: int) -> np.ndarray:
+        """The leaf of each tree that each encoded row reaches: (rows, trees)."""
+        rows = TableBuffers(_by_rows(table))
+        return _core.leaves(self._forest, rows, n_threads, self._leaf_numbers)
+
+    @cached_property
+    def _leaf_numbers(self) -> list[np.ndarray]:
+        """For each tree, the ids of its leaves by their packed position."""
+        trees = self.full_trees
+        return [
+            _core.leaf_numbers(self._forest, i, trees and np.flatnonzero(trees[i].is_leaf))
+            for i in range(self.n_trees)
+        ]
+
+    def _subset(self, indices: list[int], is_ensemble: bool) -> Model:
+        packed = [self.packed[i] for i in indices]
+        trees = self.full_trees and [self.full_trees[i] for i in indices]
+        return Model(
+            self.schema, self.classes, self.criterion, packed, trees, is_ensemble=is_ensemble
+        )
+
+    def _score(self, table: Table, n_jobs: int | None, as_classes: bool) -> np.ndarray:
+        table = _by_rows(table)
+        if table.n_rows <= self._forest.brief_rows and n_jobs != 0:
+            return self._forest.score(table, as_classes)
+        rows, n_threads = TableBuffers(table), thread_count(n_jobs)
+        if as_classes:
+            return _core.best_classes(self._forest, rows, n_threads)
+        return _core.mean_values(self._forest, rows, n_threads, None)
+
+    def _predict(self, table: Table, n_jobs: int | None) -> np.ndarray:
+        classes = self.classes
+        scores = self._score(table, n_jobs, classes is not None)
+        if self.n_outputs == 1:
+            return scores.ravel() if classes is None else classes[0][scores.ravel()]
+        if classes is None:
+            return scores
+        is_mixed = len({labels.dtype.kind for labels in classes}) > 1
+        columns = [labels[codes] for labels, codes in zip(classes, scores.T, strict=True)]
+        return np.stack(columns, axis=1, dtype=object if is_mixed else None)
+
+
+class _UnpackedTrees(Sequence[Tree]):
+    """Unpacks trees on demand. It keeps only the latest, so that a forest stays small."""
+
+    def __init__(self, model: Model) -> None:
+        # Holding the model itself would make a cycle, which keeps a replaced forest in memory.
+        self._forest, self._ids = model._forest, range(model.n_trees)
+        self._schema, self._classes, self._criterion = model.schema, model.classes, model.criterion
+        self._latest: dict[int, Tree] = {}
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[i] for i in self._ids[index]]
+        index = self._ids[index]
+        if (tree := self._latest.get(index)) is None:
+            arrays = _core.unpack_tree(self._forest, index, self._criterion)
+            shape = len(arrays["parent"]), self._forest.n_outputs, -1
+            arrays["value"] = arrays["value"].reshape(shape)
+            tree = Tree(self._schema, self._classes, **arrays)
+            self._latest = {index: tree}
+        return tree
+
+
+def as_model(m: Any) -> Model:
+    """The `Model` of a fitted estimator, or the model itself."""
+    model = m if isinstance(m, Model) else getattr(m, "model_", None)
+    if isinstance(model, Model):
+        return model
+    name = type(m).__name__
+    if not isinstance(m, type) and hasattr(m, "fit") and "model_" in dir(type(m)):
+        from sklearn.exceptions import NotFittedError
+
+        raise NotFittedError(f"This {name} is not fitted yet. Call fit first.")
+    hint = " Convert a scikit-learn tree or forest with from_sklearn." if hasattr(m, "fit") else ""
+    raise TypeError(f"Expected a fitted Hornbeam tree or forest, or a Model; got {name}.{hint}")
+
+
+def as_tree(m: Any) -> Tree:
+    """The one `Tree` of a fitted estimator or a `Model`, or the tree itself."""
+    if isinstance(m, Tree):
+        return m
+    model = as_model(m)
+    if model.n_trees > 1:
+        raise ValueError(
+            f"This needs a single tree, but the model is a forest of {model.n_trees}. "
+            "Pass one of its trees: forest.estimators_[i], or model.tree_model(i)."
+        )
+    return model.trees[0]
+
+
+def _by_rows(table: Table) -> Table:
+    if type(table.columns) is np.ndarray or not table.is_sparse:
+        return table
+    return Table(table.n_rows, table.columns.tocsr())
+
+
+def _column_gains(tree: Tree, n_columns: int) -> np.ndarray:
+    splits = ~tree.is_leaf
+    return np.bincount(tree.feature[splits], (tree.weight * tree.gain)[splits], n_columns)
+
+
+def _normalized(gains: np.ndarray) -> np.ndarray:
+    totals = gains.sum(axis=-1, keepdims=True)
+    return gains / np.where(totals > 0, totals, 1)
