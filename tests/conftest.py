@@ -1,3 +1,6 @@
+import os
+import re
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
@@ -29,3 +32,13 @@ def credit(credit_table):
 def hours():
     """Hours of use, in one column, and faults. The best cut is at 45."""
     return np.arange(10.0, 90.0, 10.0)[:, None], np.array([1.0, 2, 1, 2, 6, 7, 6, 7])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs the engines that exports are checked against, so there none may be absent."""
+    report = yield
+    in_ci = os.environ.get("CI") == "true"
+    if in_ci and report.skipped and re.search("(?i)postgres|chromium", str(report.longrepr)):
+        report.outcome = "failed"
+    return report
