@@ -50,6 +50,8 @@ __all__ = sorted(_MODULE_OF)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "dask":
+        return import_module("hornbeam.dask")
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'hornbeam' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"hornbeam.{_MODULE_OF[name]}"), name)

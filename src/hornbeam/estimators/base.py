@@ -89,7 +89,7 @@ class ModelEstimator(MultiOutputMixin, BaseEstimator):
         -------
         ndarray of shape (n_samples,) or (n_samples, n_outputs)
         """
-        return self.model_.predict(X, n_jobs=self.n_jobs)
+        return self.model_.predict(X, self.n_jobs)
 
     def predict_one(self, record: Any) -> Any:
         """Predict for one record: a mapping from column names to raw values."""
@@ -97,14 +97,14 @@ class ModelEstimator(MultiOutputMixin, BaseEstimator):
 
     def apply(self, X: Any) -> np.ndarray:
         """The number of the leaf that each row reaches; in a forest, one column a tree."""
-        return self.model_.apply(X, n_jobs=self.n_jobs)
+        return self.model_.apply(X, self.n_jobs)
 
     def decision_path(self, X: Any) -> Any:
         """A sparse matrix of shape (n_samples, n_nodes) that marks the nodes on each row's path.
 
         A forest gives the columns of all its trees side by side, and the start of each tree.
         """
-        return self.model_.decision_path(X, n_jobs=self.n_jobs)
+        return self.model_.decision_path(X, self.n_jobs)
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -115,6 +115,10 @@ class ModelEstimator(MultiOutputMixin, BaseEstimator):
         return len(self.model_.schema.columns)
 
     @property
+    def n_outputs_(self) -> int:
+        return self.model_.n_outputs
+
+    @property
     def feature_names_in_(self) -> np.ndarray:
         if not self.model_.schema.named:
             raise AttributeError("The training columns had no names, so no feature_names_in_.")
@@ -123,10 +127,6 @@ class ModelEstimator(MultiOutputMixin, BaseEstimator):
     def _read(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         """Check the parameters, and encode the arguments of `fit`."""
         self._validate_params()
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
         weights = None if sample_weight is None else read_weights(sample_weight, _num_samples(X))
         schema, table = read_training_table(
             X,
@@ -215,7 +215,7 @@ class Classifier(ClassifierMixin, ModelEstimator):
         -------
         ndarray of shape (n_samples, n_classes), or a list of them for several outputs
         """
-        return self.model_.predict_proba(X, n_jobs=self.n_jobs)
+        return self.model_.predict_proba(X, self.n_jobs)
 
     def predict_log_proba(self, X: Any) -> Any:
         """The logarithm of `predict_proba`: minus infinity where a class has no chance."""
@@ -233,10 +233,6 @@ class Classifier(ClassifierMixin, ModelEstimator):
         counts = [len(labels) for labels in self.model_.classes]
         return counts[0] if len(counts) == 1 else counts
 
-    @property
-    def n_outputs_(self) -> int:
-        return len(self.model_.classes)
-
     def _read_target(self, y: Any, n_rows: int) -> Target:
         return read_classes(y, n_rows)
 
@@ -252,10 +248,6 @@ class Classifier(ClassifierMixin, ModelEstimator):
 @estimator
 class Regressor(RegressorMixin, ModelEstimator):
     """An estimator of numbers."""
-
-    @property
-    def n_outputs_(self) -> int:
-        return self.model_.trees[0].value.shape[1]
 
     def _read_target(self, y: Any, n_rows: int) -> Target:
         return read_numbers(y, n_rows)

@@ -10,6 +10,7 @@ import numpy as np
 
 from hornbeam.data.schema import Schema
 from hornbeam.model.node import Node, Nodes
+from hornbeam.model.sklearn_arrays import SklearnArrays
 
 NO_NODE = -1
 UNDEFINED = -2  # scikit-learn's `feature` and `threshold` at a leaf
@@ -32,7 +33,7 @@ NODE_ARRAYS = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tree:
+class Tree(SklearnArrays):
     """A tree with any number of children a node, in read-only arrays.
 
     Nodes are numbered in preorder: the root is 0, and a subtree is a run of numbers. The branch
