@@ -82,10 +82,21 @@ def test_ordinal_levels_join_across_an_absent_level_but_not_across_a_present_one
     ]
 
 
-def test_a_resplit_frees_a_level_that_was_joined_too_early():
-    counts = RESPLIT
-    assert merge_counts(counts, "ordinal") == PLAIN
-    assert merge_counts(counts, "ordinal", alpha_resplit=0.05) == AFTER
+@pytest.mark.parametrize(
+    ("kind", "by_class"),
+    [
+        ("ordinal", [[1, 8, 8, 6, 6, 6, 4, 1], [1, 6, 7, 8, 8, 8, 6, 1], [8, 8, 3, 5, 8, 8, 6, 2]]),
+        ("nominal", [[4, 6, 2, 2, 1, 7, 5, 6], [3, 1, 7, 4, 3, 3, 5, 8], [3, 2, 5, 5, 7, 1, 8, 7]]),
+    ],
+)
+def test_a_resplit_frees_levels_that_were_joined_too_early(kind, by_class):
+    counts = 3 * np.transpose(by_class)
+    samples = {level: np.arange(3).repeat(row) for level, row in enumerate(counts)}
+    expected, _ = PlainMerger(samples, pearson_p, kind == "ordinal").merge(
+        alpha_merge=0.05, alpha_resplit=0.05, min_samples_leaf=1
+    )
+    assert merge_counts(counts, kind, alpha_resplit=0.05) == expected
+    assert merge_counts(counts, kind) != expected
 
 
 @pytest.mark.parametrize("options", [{}, {"exhaustive": True}, {"alpha_resplit": 1e-4}], ids=str)

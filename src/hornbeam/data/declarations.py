@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam.data.schema import Schema
 from hornbeam.data.values import to_level
 
 
@@ -52,6 +53,16 @@ def ordinal_levels(
             )
         found[position] = levels
     return found
+
+
+def root_position(root_feature: str | int | None, schema: Schema) -> int | None:
+    """The column that the first split is forced to use."""
+    if root_feature is None:
+        return None
+    (position,) = _positions([root_feature], schema.names, "root_feature")
+    if schema.columns[position].kind == "ignored":
+        raise ValueError(f"root_feature is {schema.names[position]!r}, a column that was left out.")
+    return position
 
 
 def _positions(keys: Iterable[Any], names: list[str], parameter: str) -> list[int]:

@@ -65,6 +65,22 @@ def encode_target(y: Any, classes: tuple[np.ndarray, ...] | None, n_rows: int) -
     return Target(np.stack(columns, axis=1).astype(np.int32), classes)
 
 
+def single_output(target: Target, user: str) -> np.ndarray:
+    """The values of a target for `user`, which cannot take several outputs."""
+    if (n_outputs := target.values.shape[1]) > 1:
+        raise ValueError(f"{user} takes a target with one output, but y has {n_outputs} columns.")
+    return target.values[:, 0]
+
+
+def class_ranks(y: Any, classes: np.ndarray) -> np.ndarray | None:
+    """The place of each class in the order that the dtype of `y` declares, if it declares one."""
+    raw = frame.read(0, False) if (frame := open_frame(y)) else read_series(y)
+    if not isinstance(raw, Labels) or raw.declared != "ordinal":
+        return None
+    rank_of = {to_level(value): rank for rank, value in enumerate(raw.values)}
+    return np.array([rank_of[to_level(label)] for label in classes], dtype=np.float64)
+
+
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     """The weights as a new float64 array. One number is the weight of every row."""
     if sample_weight is None:

@@ -108,6 +108,13 @@ def leaf_conditions(
     tree: Tree, *, fallbacks: bool = True
 ) -> Iterator[tuple[int, tuple[Condition, ...]]]:
     """Each leaf in order, with one merged condition for each column that its path tests."""
+    return (path for path in node_conditions(tree, fallbacks=fallbacks) if tree.is_leaf[path[0]])
+
+
+def node_conditions(
+    tree: Tree, *, fallbacks: bool = True
+) -> Iterator[tuple[int, tuple[Condition, ...]]]:
+    """The same for every node, in preorder."""
     pending: list[tuple[int, dict[int, Any]]] = [(0, {})]
     while pending:
         node, merged = pending.pop()
@@ -115,9 +122,8 @@ def leaf_conditions(
             step = branch_condition(tree, node, fallbacks=fallbacks)
             earlier = merged.get(step.feature)
             merged = {**merged, step.feature: earlier & step if earlier else step}
-        if tree.is_leaf[node]:
-            yield node, tuple(merged.values())
-        else:
+        yield node, tuple(merged.values())
+        if not tree.is_leaf[node]:
             pending.extend((child, merged) for child in reversed(tree.children(node)))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hornbeam.data.schema import Column
 from hornbeam.data.values import decode
@@ -14,6 +14,14 @@ from hornbeam.model.wording import Wording
 
 if TYPE_CHECKING:
     from hornbeam.model.tree import Tree
+
+
+class RunnerUp(NamedTuple):
+    """A column that lost to the one chosen, and its adjusted p-value."""
+
+    feature: str
+    p_value: float
+    log_p_value: float
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -133,6 +141,16 @@ class Node:
     def log_p_value(self) -> float | None:
         """The natural logarithm of `p_value`, which stays finite where that underflows."""
         return self._detail("log_p_value")
+
+    @property
+    def runners_up(self) -> list[RunnerUp] | None:
+        """The other columns that a CHAID split could have used, the most significant first."""
+        if self.log_p_value is None:
+            return None
+        names, chosen = self.tree.schema.names, self.tree.feature[self.id]
+        log_ps = self.tree.split_details["column_log_p"][self.id].tolist()
+        others = [(p, i) for i, p in enumerate(log_ps) if i != chosen and not math.isnan(p)]
+        return [RunnerUp(names[i], math.exp(min(p, 0.0)), min(p, 0.0)) for p, i in sorted(others)]
 
     @property
     def _column(self) -> Column:
