@@ -28,7 +28,8 @@ def rows_of(counts):
 
 
 @pytest.mark.parametrize(
-    "chaid", [hb.CHAIDClassifier(), hb.CHAIDRegressor(), hb.CHAIDClassifier(exhaustive=True, **SMALL)]
+    "chaid",
+    [hb.CHAIDClassifier(), hb.CHAIDRegressor(), hb.CHAIDClassifier(exhaustive=True, **SMALL)],
 )
 def test_passes_the_checks_of_scikit_learn(chaid):
     results = check_estimator(chaid, on_skip=None, on_fail=None)
@@ -124,7 +125,10 @@ def test_weights_are_frequencies(kind):
     y = np.asarray(y > np.median(y) if kind is hb.CHAIDClassifier else y)
     weights = np.random.default_rng(0).integers(0, 5, len(y))
     copies = np.arange(len(y)).repeat(weights)
-    weighted, repeated = kind().fit(X, y, weights).tree_, kind().fit(X.iloc[copies], y[copies]).tree_
+    weighted, repeated = (
+        kind().fit(X, y, weights).tree_,
+        kind().fit(X.iloc[copies], y[copies]).tree_,
+    )
     assert weighted.max_depth > 1
     assert_same_tree(weighted, repeated)
     for name, values in weighted.split_details.items():
@@ -238,7 +242,7 @@ def test_sparse_rows_give_the_same_tree():
     [
         ({"alpha_resplit": 0.1}, "above alpha_merge"),
         ({"alpha_resplit": 0.01, "exhaustive": True}, "never splits a group again"),
-        ({"root_feature": "absent"}, "root_feature lists 'absent'"),
+        ({"root_feature": "absent"}, "root_feature='absent' is not among"),
         ({"alpha_merge": 0}, "alpha_merge"),
         ({"test": "fisher"}, "'test' parameter"),
     ],

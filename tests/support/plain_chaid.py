@@ -81,6 +81,8 @@ class PlainMerger:
             parts = [group[:size] for size in sizes]
         else:
             parts = [part for size in sizes for part in combinations(group, size)]
-        halves = min(([part, tuple(c for c in group if c not in part)] for part in parts), key=self.p)
+        halves = min(
+            ([part, tuple(c for c in group if c not in part)] for part in parts), key=self.p
+        )
         divided = sorted([*(g for g in groups if g != group), *halves])
         return divided if self.p(halves) <= alpha and divided not in stages else groups

@@ -32,7 +32,8 @@ def grow_chaid_tree(
     if response.weights is not None and not response.weights.all():
         rows = np.flatnonzero(response.weights)
         table, response = table.take(rows), response.take(rows)
-    return assemble_tree(_Grower(schema, table, response, options).grow(), schema, classes)
+    root = _Grower(schema, table.by_columns(), response, options).grow()
+    return assemble_tree(root, schema, classes)
 
 
 class _Grower:

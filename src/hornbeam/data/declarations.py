@@ -23,7 +23,7 @@ def nominal_positions(categorical_features: Any, names: list[str]) -> set[int]:
         )
     keys = list(categorical_features)
     if not keys or not all(isinstance(key, bool | np.bool_) for key in keys):
-        return set(_positions(keys, names, "categorical_features"))
+        return set(column_positions(keys, names, "categorical_features"))
     if len(keys) != len(names):
         raise ValueError(
             f"categorical_features is a mask of {len(keys)} columns, but X has {len(names)}."
@@ -42,7 +42,7 @@ def ordinal_levels(
             'ordinal_features must map columns to their levels, as in {"size": ["S", "M", "L"]}.'
         )
     found = {}
-    positions = _positions(ordinal_features, names, "ordinal_features")
+    positions = column_positions(ordinal_features, names, "ordinal_features")
     for position, given in zip(positions, ordinal_features.values(), strict=True):
         is_ordered = isinstance(given, Iterable) and not isinstance(given, str | set | frozenset)
         levels = tuple(map(to_level, given)) if is_ordered else ()
@@ -55,17 +55,23 @@ def ordinal_levels(
     return found
 
 
-def root_position(root_feature: str | int | None, schema: Schema) -> int | None:
+def root_position(feature: str | int | None, schema: Schema) -> int | None:
     """The column that the first split is forced to use."""
-    if root_feature is None:
+    if feature is None:
         return None
-    (position,) = _positions([root_feature], schema.names, "root_feature")
+    names = schema.names
+    if feature not in (names if isinstance(feature, str) else range(len(names))):
+        raise ValueError(f"root_feature={feature!r} is not among the {len(names)} columns of X.")
+    position = names.index(feature) if isinstance(feature, str) else int(feature)
     if schema.columns[position].kind == "ignored":
-        raise ValueError(f"root_feature is {schema.names[position]!r}, a column that was left out.")
+        raise ValueError(
+            f"root_feature is {names[position]!r}, which was left out for having a new value in "
+            "nearly every row. List it in categorical_features to force it in."
+        )
     return position
 
 
-def _positions(keys: Iterable[Any], names: list[str], parameter: str) -> list[int]:
+def column_positions(keys: Iterable[Any], names: list[str], parameter: str) -> list[int]:
     position_of = {name: position for position, name in enumerate(names)}
     found = []
     for key in keys:

@@ -30,6 +30,10 @@ class Table:
             return self.columns[:, [index]].toarray().ravel()
         return self.columns[:, index]
 
+    def by_columns(self) -> "Table":
+        """The same table, in a form from which it is cheap to read one column after another."""
+        return Table(self.n_rows, self.columns.tocsc()) if self.is_sparse else self
+
     def take(self, rows: np.ndarray) -> "Table":
         """The table of the rows at these positions."""
         if isinstance(self.columns, list):

@@ -167,7 +167,9 @@ class CHAIDClassifier(Classifier, CHAID):
         (classes,) = data.target.classes or ()
         scores = class_ranks(y, classes)
         test = (
-            _NOMINAL_TESTS[self.test] if scores is None else partial(row_effects_test, scores=scores)
+            _NOMINAL_TESTS[self.test]
+            if scores is None
+            else partial(row_effects_test, scores=scores)
         )
         return ClassResponse(values, data.weights, len(classes), test)
 

@@ -9,7 +9,7 @@ from sklearn.utils import Bunch
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from hornbeam._threads import thread_count
-from hornbeam.data.schema import Schema
+from hornbeam.data.declarations import root_position
 from hornbeam.estimators.base import SingleTree
 from hornbeam.estimators.declaration import estimator
 from hornbeam.estimators.draws import read_groups
@@ -85,7 +85,7 @@ class DecisionTree(SingleTree, SelfSizing):
             data,
             random_thresholds=self.splitter == "random",
             multiway=self.nominal_split == "multiway",
-            root_feature=_root_position(self.root_feature, data.schema),
+            root_feature=root_position(self.root_feature, data.schema),
         )
         n_threads = thread_count(self.n_jobs)
         builder = Builder(data.schema, data.table, data.target, n_threads)
@@ -174,18 +174,3 @@ class DecisionTreeRegressor(GrowingRegressor, DecisionTree):
     >>> tree.predict([[7]]).tolist()
     [6.5]
     """
-
-
-def _root_position(feature: str | int | None, schema: Schema) -> int | None:
-    if feature is None:
-        return None
-    names = schema.names
-    if feature not in (names if isinstance(feature, str) else range(len(names))):
-        raise ValueError(f"root_feature={feature!r} is not among the {len(names)} columns of X.")
-    position = names.index(feature) if isinstance(feature, str) else int(feature)
-    if schema.columns[position].kind == "ignored":
-        raise ValueError(
-            f"root_feature is {names[position]!r}, which was left out for having a new value in "
-            "nearly every row. List it in categorical_features to force it in."
-        )
-    return position

@@ -154,6 +154,11 @@ def _nominal_bits(tree: Tree, node: int, n_levels: int, fallbacks: bool) -> int:
         for sibling in tree.children(int(tree.parent[node])):
             taken[tree.branch_levels(sibling)] = False
     taken[listed] = True
+    return bits_of(taken)
+
+
+def bits_of(taken: np.ndarray) -> int:
+    """The `bits` of a `LevelSet`, from a mark for each level."""
     return int.from_bytes(np.packbits(taken, bitorder="little").tobytes(), "little")
 
 
