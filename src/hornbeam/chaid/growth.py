@@ -71,7 +71,7 @@ class _Grower:
         return bool(reaches(draft.weight, needed)) and not response.is_constant
 
     def _split_nodes(self, nodes: Sequence[_Open], forced: int | None) -> Iterator[_Open]:
-        """Split each node on its most significant column, if any will do, and yield the children."""
+        """Split each node on its most significant column, if any will do; yield the children."""
         tables = [
             count_table(predictor, rows, response)
             for _, rows, response in nodes

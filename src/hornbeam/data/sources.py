@@ -83,7 +83,7 @@ def read_series(values: Any) -> Raw | None:
     """A column of a data frame library; None for anything else."""
     if (pd := sys.modules.get("pandas")) and isinstance(values, pd.Series):
         return read_pandas(values.array)
-    if (pd := nw.dependencies.get_pandas()) and isinstance(values, pd.Categorical):
+    if pd and isinstance(values, pd.Categorical):
         return read_pandas(values)
     if (pl := sys.modules.get("polars")) and isinstance(values, pl.Series):
         return read_polars(values)

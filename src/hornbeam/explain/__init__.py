@@ -1,0 +1,1 @@
+"""Functions that read a model: rules, segments and the like."""
