@@ -101,6 +101,12 @@ class Tree(SklearnArrays):
     def __repr__(self) -> str:
         return f"<Tree of {self.node_count} nodes, {self.n_leaves} leaves, depth {self.max_depth}>"
 
+    def _repr_html_(self) -> str:
+        # Notebooks look for this method. It is the one place where a layer reaches upwards.
+        from hornbeam.export.html import notebook_html
+
+        return notebook_html(self)
+
     @property
     def nodes(self) -> Nodes:
         return Nodes(self)
