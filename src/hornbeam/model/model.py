@@ -82,6 +82,11 @@ class Model:
         trees = "1 tree" if self.n_trees == 1 else f"{self.n_trees} trees"
         return f"<Model for {task}: {trees}, {len(self.schema.columns)} columns>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        from hornbeam.model.storage import from_bytes, to_bytes
+
+        return from_bytes, (to_bytes(self), self.schema.library)
+
     @property
     def n_trees(self) -> int:
         return len(self.packed)

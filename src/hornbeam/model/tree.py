@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -106,6 +107,13 @@ class Tree(SklearnArrays):
         from hornbeam.export.html import notebook_html
 
         return notebook_html(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from hornbeam.model.model import Model
+        from hornbeam.model.storage import to_bytes, tree_from_bytes
+
+        data = to_bytes(Model.from_trees([self], criterion=""))
+        return tree_from_bytes, (data, self.schema.library)
 
     @property
     def nodes(self) -> Nodes:
