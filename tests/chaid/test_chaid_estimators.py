@@ -71,7 +71,10 @@ def test_the_nominal_multiplier_applies_unless_turned_off(test, family):
     [
         lambda y, order: pd.Categorical(y, order, ordered=True),
         lambda y, order: pd.Series(pd.Categorical(y, order, ordered=True)),
-        lambda y, order: pd.DataFrame({"y": pd.Categorical(y, order, ordered=True)}),
+        pytest.param(
+            lambda y, order: pd.DataFrame({"y": pd.Categorical(y, order, ordered=True)}),
+            marks=pytest.mark.filterwarnings("ignore:A column-vector y"),
+        ),
         lambda y, order: pl.Series(y, dtype=pl.Enum(order)),
     ],
 )

@@ -14,6 +14,19 @@ _TOLERANCE = 1e-11
 _LONGEST_STEP = 30.0
 
 
+def fits_exactly(counts: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Marks tables that the model reproduces, which Newton's method would be slowest to find.
+
+    They hold two classes, or two groups of which one ends where the other begins.
+    """
+    exact = np.count_nonzero(counts.sum(axis=1), axis=0) <= 2
+    if counts.shape[1] == 2:
+        lowest = np.where(counts > 0, scores[:, None, None], np.inf).min(axis=0)
+        highest = np.where(counts > 0, scores[:, None, None], -np.inf).max(axis=0)
+        exact |= (highest <= lowest[::-1]).any(axis=0)
+    return exact
+
+
 def row_effects_statistic(counts: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Twice the log-likelihood that the model gains over independence, by damped Newton steps."""
     newton_step = _step_for_two_groups if counts.shape[1] == 2 else _step_for_many_groups

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import rel_entr
 
 from hornbeam._arithmetic import divide
-from hornbeam.chaid.row_effects import row_effects_statistic
+from hornbeam.chaid.row_effects import fits_exactly, row_effects_statistic
 from hornbeam.chaid.tails import log_chi2_tail, log_f_tail
 
 
@@ -38,7 +38,11 @@ def row_effects_test(counts: np.ndarray, scores: np.ndarray) -> Outcome:
     has_choice = np.count_nonzero(counts.sum(axis=1), axis=0) > 1
     df = (np.count_nonzero(counts.sum(axis=0), axis=0) - 1) * has_choice
     statistic = np.zeros(len(df))
-    statistic[df > 0] = row_effects_statistic(counts.compress(df > 0, axis=2), scores)
+    exact = fits_exactly(counts, scores)
+    if exact.any():
+        statistic[exact] = likelihood_ratio_test(counts.compress(exact, axis=2)).statistic
+    rest = (df > 0) & ~exact
+    statistic[rest] = row_effects_statistic(counts.compress(rest, axis=2), scores)
     return _chi_square(statistic, df)
 
 

@@ -1,10 +1,12 @@
 """CHAID trees, with SPSS's rules and defaults."""
 
+import warnings
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
@@ -99,6 +101,12 @@ class CHAID(SingleTree):
         data = self._read(X, y, sample_weight)
         classes = data.target.classes
         response = self._response(single_output(data.target, type(self).__name__), data, y)
+        if len(getattr(y, "shape", ())) == 2:
+            warnings.warn(
+                "A column-vector y was passed when a 1d array was expected.",
+                DataConversionWarning,
+                stacklevel=2,
+            )
         tree = grow_chaid_tree(data.schema, data.table, response, classes, self._options(data))
         criterion = "squared_error" if classes is None else "gini"
         return self._set_fitted(Model.from_trees([tree], criterion))
@@ -193,3 +201,9 @@ class CHAIDRegressor(Regressor, CHAID):
 
     def _response(self, values: np.ndarray, data: TrainingSet, y: Any) -> Response:
         return NumberResponse.of(values, data.weights)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # With 50 rows a leaf, the 200 rows that scikit-learn's checks fit allow hardly a split.
+        tags.regressor_tags.poor_score = True
+        return tags

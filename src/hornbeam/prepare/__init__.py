@@ -1,0 +1,1 @@
+"""Trees as tools for preparing data: ranking columns, binning them, and finding segments."""
