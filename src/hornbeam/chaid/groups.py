@@ -4,6 +4,8 @@ Merging is a long chain of small steps. Taking each step in all the tables of on
 leaves the time to NumPy rather than to the interpreter.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from hornbeam.chaid.responses import Response
@@ -14,6 +16,7 @@ ABSENT = -1
 _BARRED = -np.inf  # The likeness of two groups that may not be joined...
 _LEAST_LIKENESS = -1e300  # ...which must lie below that of a pair with p = 0.
 _CELLS_AT_ONCE = 2**15
+_ROW_ENTRIES_AT_ONCE = 2**19
 
 
 class Groups:
@@ -68,16 +71,16 @@ class Groups:
         is_group = self._is_group(tables)
         self._cells[:, tables] = self.categories[:, tables] * is_group
         at, joined = np.nonzero((labels != ABSENT) & ~is_group)
-        at, groups = np.divmod(
-            np.unique(at * len(self._slots) + labels[at, joined]), len(self._slots)
-        )
-        self._pool(tables[at], groups)
+        is_pooled = np.zeros_like(is_group)
+        is_pooled[at, labels[at, joined]] = True
+        for block in self._blocks(tables, is_pooled):
+            self._pool(*block)
 
-        at, groups = np.nonzero(is_group)
-        later = self._slots > groups[:, None]
-        self._likeness[tables] = _BARRED
-        self._compare(tables[at], groups, self._partners(tables[at], groups) & later)
-        self._greatest_likeness[tables] = self._likeness[tables].max(axis=2)
+        self._likeness[tables] = self._greatest_likeness[tables] = _BARRED
+        for at, groups in self._blocks(tables, is_group):
+            # The pairs with earlier groups are known by now.
+            self._compare(at, groups, self._partners(at, groups) & (self._slots > groups[:, None]))
+            self._greatest_likeness[at, groups] = self._likeness[at, groups].max(axis=1)
 
     def join(self, tables: np.ndarray, first: np.ndarray, second: np.ndarray) -> None:
         """Join two groups in each table. Only the pairs that hold the new group are tested."""
@@ -102,6 +105,15 @@ class Groups:
 
     def _is_group(self, tables: np.ndarray) -> np.ndarray:
         return self.labels[tables] == self._slots
+
+    def _blocks(
+        self, tables: np.ndarray, marked: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The marked groups and their tables, few enough at a time to hold a row for each."""
+        at, groups = np.nonzero(marked)
+        size = max(1, _ROW_ENTRIES_AT_ONCE // self.categories[:, 0].size)
+        for start in range(0, len(at), size):
+            yield tables[at[start : start + size]], groups[start : start + size]
 
     def _pool(self, tables: np.ndarray, groups: np.ndarray) -> None:
         members = self.labels[tables] == groups[:, None]

@@ -119,6 +119,6 @@ def _leaves(tree: Tree) -> Partition:
     if column.kind != "nominal" or tree.node_count == 1:
         return partition_at(column, np.sort(tree.upper[tree.upper < np.inf]))
     part_of_level = np.full(len(column.levels), NO_PART)
-    for part, leaf in enumerate(np.flatnonzero(tree.is_leaf)):
+    for part, leaf in enumerate(np.flatnonzero(tree.is_leaf).tolist()):
         part_of_level[tree.branch_levels(leaf)] = part
     return LevelGroups(part_of_level)
