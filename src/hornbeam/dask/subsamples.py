@@ -9,7 +9,6 @@ from typing import Any
 
 import dask
 import numpy as np
-from dask.delayed import Delayed
 from distributed import Client
 
 from hornbeam.dask.partitions import join, take
@@ -52,8 +51,8 @@ def take_census(partitions: list[Rows], has_classes: bool, client: Client | None
 
 def draw_subsample(
     partitions: list[Rows], census: Census, max_rows: int, balanced: bool, seed: tuple[int, int]
-) -> Delayed:
-    """At most `max_rows` distinct rows. With `balanced`, each class has an equal claim on them."""
+) -> Any:
+    """Lazy `Rows`, at most `max_rows` of them. With `balanced`, each class has an equal claim."""
     counts = census.counts
     offset = np.random.default_rng(seed).random()
     if counts.sum() <= max_rows:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from numbers import Integral
-from typing import Any, ClassVar, NoReturn, Self, TypeVar
+from typing import Any, ClassVar, NoReturn, Self, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
@@ -75,7 +75,7 @@ class ModelEstimator(MultiOutputMixin, BaseEstimator):
         "ordinal_features": "no_validation",
     }
 
-    model_ = _UntilFitted()
+    model_ = cast(Model, _UntilFitted())
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict the class or the value of each row.
@@ -225,12 +225,12 @@ class Classifier(ClassifierMixin, ModelEstimator):
 
     @property
     def classes_(self) -> Any:
-        classes = self.model_.classes
+        classes = self.model_.classes or ()
         return classes[0] if len(classes) == 1 else list(classes)
 
     @property
     def n_classes_(self) -> Any:
-        counts = [len(labels) for labels in self.model_.classes]
+        counts = [len(labels) for labels in self.model_.classes or ()]
         return counts[0] if len(counts) == 1 else counts
 
     def _read_target(self, y: Any, n_rows: int) -> Target:

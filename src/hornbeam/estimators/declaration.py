@@ -23,11 +23,11 @@ def estimator(cls: Class) -> Class:
     cls._own_constraints = vars(cls).get("_parameter_constraints", {})
     dataclass(kw_only=True, eq=False, repr=False, match_args=False)(cls)
 
-    declared = [base for base in reversed(cls.__mro__) if "_own_doc" in vars(base)]
+    declared = [vars(base) for base in reversed(cls.__mro__) if "_own_doc" in vars(base)]
     cls._parameter_constraints = {
-        name: allowed for base in declared for name, allowed in base._own_constraints.items()
+        name: allowed for base in declared for name, allowed in base["_own_constraints"].items()
     }
-    cls.__doc__ = _merged_doc(cls, [_sections(base._own_doc) for base in declared])
+    cls.__doc__ = _merged_doc(cls, [_sections(base["_own_doc"]) for base in declared])
     return cls
 
 

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
+from hornbeam._limits import MAX_ROWS, check_limit
 from hornbeam._threads import thread_count
 from hornbeam.data.encode import encode
 from hornbeam.data.table import Table
@@ -193,6 +194,7 @@ class Forest(Growing):
         """Complete `scheme` with the number of draws."""
         if self.bootstrap:
             n_draws = draws.count_draws(self.max_samples, data, scheme.groups, scheme.balanced)
+            check_limit(n_draws, MAX_ROWS, "rows for a tree to draw (max_samples)")
             return replace(scheme, n_draws=n_draws)
         needs_bootstrap = {
             "max_samples": self.max_samples is not None,
