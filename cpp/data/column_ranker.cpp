@@ -1,0 +1,171 @@
+#include "data/column_ranker.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace hornbeam {
+
+namespace {
+
+constexpr double kMostOffsetKeys = 256;
+
+// An integer that sorts as the number does, with -0.0 equal to 0.0.
+uint64_t sortable_bits(double value) {
+  value += 0.0;
+  uint64_t bits;
+  std::memcpy(&bits, &value, sizeof bits);
+  return bits ^ ((0 - (bits >> 63)) | uint64_t{1} << 63);
+}
+
+bool fits_float(double value) {
+  return std::abs(value) <= std::numeric_limits<float>::max() && static_cast<float>(value) == value;
+}
+
+}  // namespace
+
+void ColumnRange::include(const double* values, std::size_t count) {
+  // Adding and taking away this number rounds to a whole one.
+  constexpr double kRounder = 0x1.8p52;
+  // Independent slots keep the loop free of waits, and let the compiler vectorise it.
+  constexpr std::size_t kSlots = 8;
+  double low[kSlots], high[kSlots], missing[kSlots] = {}, fraction[kSlots] = {};
+  std::fill_n(low, kSlots, lowest);
+  std::fill_n(high, kSlots, highest);
+  const auto take = [&](std::size_t slot, double value) {
+    const double error = std::abs(value + kRounder - kRounder - value);
+    low[slot] = value < low[slot] ? value : low[slot];
+    high[slot] = value > high[slot] ? value : high[slot];
+    fraction[slot] = error > fraction[slot] ? error : fraction[slot];
+    missing[slot] = value != value ? value : missing[slot];
+  };
+  std::size_t i = 0;
+  for (; i + kSlots <= count; i += kSlots) {
+#pragma omp simd
+    for (std::size_t slot = 0; slot < kSlots; ++slot) take(slot, values[i + slot]);
+  }
+  for (; i < count; ++i) take(0, values[i]);
+  for (std::size_t slot = 0; slot < kSlots; ++slot) {
+    const bool is_whole = fraction[slot] == 0 && low[slot] > -0x1p51 && high[slot] < 0x1p51;
+    include({low[slot], high[slot], std::isnan(missing[slot]), is_whole});
+  }
+}
+
+void ColumnRange::include(const ColumnRange& other) {
+  lowest = std::min(lowest, other.lowest);
+  highest = std::max(highest, other.highest);
+  has_missing |= other.has_missing;
+  all_whole &= other.all_whole;
+}
+
+void read_values(const ColumnView& view, const ColumnInfo& info, std::size_t first,
+                 std::size_t count, double* values) {
+  with_dtype(view.dtype, [&, view](auto type) {
+    for (std::size_t i = 0; i < count; ++i) {
+      values[i] = static_cast<double>(view.at<decltype(type)>(first + i));
+    }
+  });
+  if (info.kind == ColumnKind::numeric) return;
+  for (std::size_t i = 0; i < count; ++i) {
+    const bool is_level = values[i] >= 0 && values[i] < info.n_levels;
+    values[i] = is_level ? values[i] : std::numeric_limits<double>::quiet_NaN();
+  }
+}
+
+bool keys_by_offset(const ColumnRange& range, RankedColumn& column) {
+  column.has_missing = range.has_missing;
+  column.is_constant = range.has_missing ? range.lowest > range.highest : range.lowest >= range.highest;
+  if (column.info.kind != ColumnKind::numeric) {
+    column.last_key = column.info.n_levels;
+    return true;
+  }
+  if (range.whole_span() > kMostOffsetKeys) return false;
+  column.first_value = range.lowest + 0.0;
+  column.last_key = static_cast<uint32_t>(range.whole_span());
+  return true;
+}
+
+void offset_keys(const double* values, std::size_t count, const RankedColumn& column,
+                 uint32_t* keys) {
+  const double before_first = column.first_value - 1;
+  for (std::size_t i = 0; i < count; ++i) {
+    const double key = values[i] - before_first;
+    keys[i] = static_cast<uint32_t>(static_cast<int32_t>(key > 0 ? key : 0));
+  }
+}
+
+void ColumnRanker::rank(const double* values, std::size_t count, const ColumnRange& range,
+                        RankedColumn& column, uint32_t* keys) {
+  const double* distinct = distinct_.room(count + 1);
+  const bool table_is_small = range.whole_span() <= 4.0 * static_cast<double>(count);
+  column.last_key = table_is_small ? rank_by_table(values, count, range, keys)
+                                   : rank_by_sorting(values, count, range, keys);
+  if (std::all_of(distinct, distinct + column.last_key, fits_float)) {
+    column.narrow_values.resize(column.last_key);
+    std::transform(distinct, distinct + column.last_key, column.narrow_values.begin(),
+                   [](double value) { return static_cast<float>(value); });
+  } else {
+    column.wide_values.assign(distinct, distinct + column.last_key);
+  }
+}
+
+uint32_t ColumnRanker::rank_by_table(const double* values, std::size_t count,
+                                     const ColumnRange& range, uint32_t* keys) {
+  const auto span = static_cast<std::size_t>(range.whole_span());
+  const auto slot_of = [&](double value) {
+    return std::isnan(value) ? 0 : static_cast<int64_t>(value - range.lowest) + 1;
+  };
+  uint32_t* table = table_.room(span + 1);
+  std::fill_n(table, span + 1, 0);
+  for (std::size_t i = 0; i < count; ++i) table[slot_of(values[i])] = 1;
+  table[0] = kMissingKey;
+  uint32_t n_keys = 0;
+  for (std::size_t slot = 1; slot <= span; ++slot) {
+    distinct_[n_keys] = range.lowest + static_cast<double>(slot - 1);
+    table[slot] = n_keys += table[slot];
+  }
+  for (std::size_t i = 0; i < count; ++i) keys[i] = table[slot_of(values[i])];
+  return n_keys;
+}
+
+// Sorts on the leading 32 bits in which values differ, then each run of equal keys on the rest.
+uint32_t ColumnRanker::rank_by_sorting(const double* values, std::size_t count,
+                                       const ColumnRange& range, uint32_t* keys) {
+  const uint64_t base = sortable_bits(range.lowest);
+  const int shift = std::max(bit_width(sortable_bits(range.highest) - base) - 32, 0);
+  const auto bits_at = [&](uint32_t row) { return sortable_bits(values[row]) - base; };
+  Entry* const first = entries_.room(count);
+  Entry* const second = spare_.room(count);
+  std::size_t n_present = 0;
+  for (uint32_t row = 0; row < count; ++row) {
+    keys[row] = kMissingKey;
+    first[n_present] = make_entry(static_cast<uint32_t>(bits_at(row) >> shift), row);
+    n_present += !std::isnan(values[row]);
+  }
+  Entry* const sorted = sort_entries(first, second, n_present);
+  Entry* const spare = sorted == first ? second : first;
+
+  uint32_t n_keys = 0;
+  const auto give_key = [&](Entry entry, bool is_new) {
+    n_keys += is_new;
+    distinct_[n_keys - 1] = values[position_of(entry)] + 0.0;
+    keys[position_of(entry)] = n_keys;
+  };
+  for (std::size_t begin = 0, end; begin < n_present; begin = end) {
+    for (end = begin + 1; end < n_present && key_of(sorted[end]) == key_of(sorted[begin]);) ++end;
+    if (end == begin + 1) {
+      give_key(sorted[begin], true);
+      continue;
+    }
+    for (std::size_t i = begin; i < end; ++i) {
+      const uint32_t row = position_of(sorted[i]);
+      sorted[i] = make_entry(static_cast<uint32_t>(bits_at(row) & ((uint64_t{1} << shift) - 1)), row);
+    }
+    const Entry* run = sort_entries(sorted + begin, spare, end - begin);
+    for (std::size_t i = 0; i < end - begin; ++i) {
+      give_key(run[i], i == 0 || key_of(run[i]) != key_of(run[i - 1]));
+    }
+  }
+  return n_keys;
+}
+
+}  // namespace hornbeam

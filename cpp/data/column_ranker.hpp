@@ -1,0 +1,57 @@
+// Gives each value of one column its key.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "data/entries.hpp"
+#include "data/ranked_table.hpp"
+#include "simd/scratch.hpp"
+
+namespace hornbeam {
+
+// What one pass over a column tells.
+struct ColumnRange {
+  double lowest = std::numeric_limits<double>::infinity();
+  double highest = -std::numeric_limits<double>::infinity();
+  bool has_missing = false;
+  bool all_whole = true;
+
+  void include(const double* values, std::size_t count);
+  void include(const ColumnRange& other);
+
+  // How many whole numbers lie in the range; infinite if any value is not one of them.
+  double whole_span() const {
+    if (!all_whole) return std::numeric_limits<double>::infinity();
+    return lowest <= highest ? highest - lowest + 1 : 0;
+  }
+};
+
+// Reads `count` values from row `first` on. A code that is no level becomes NaN.
+void read_values(const ColumnView& view, const ColumnInfo& info, std::size_t first,
+                 std::size_t count, double* values);
+
+// For level codes and small whole numbers, which need no sorting: key = value - first_value + 1.
+bool keys_by_offset(const ColumnRange& range, RankedColumn& column);
+void offset_keys(const double* values, std::size_t count, const RankedColumn& column,
+                 uint32_t* keys);
+
+// Numbers the distinct values of any other column, and lists them in `column`.
+class ColumnRanker {
+ public:
+  void rank(const double* values, std::size_t count, const ColumnRange& range, RankedColumn& column,
+            uint32_t* keys);
+
+ private:
+  uint32_t rank_by_table(const double* values, std::size_t count, const ColumnRange& range,
+                         uint32_t* keys);
+  uint32_t rank_by_sorting(const double* values, std::size_t count, const ColumnRange& range,
+                           uint32_t* keys);
+
+  Scratch<Entry> entries_, spare_;
+  Scratch<uint32_t> table_;
+  Scratch<double> distinct_;
+};
+
+}  // namespace hornbeam

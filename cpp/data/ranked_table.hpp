@@ -1,0 +1,80 @@
+// The training table as small integers that sort as its values do. The builder reads only these,
+// and turns them back into values for the splits that win.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "hornbeam/table_view.hpp"
+#include "parallel/job.hpp"
+#include "simd/scratch.hpp"
+
+namespace hornbeam {
+
+// Present values have keys from 1. A level's key is its code plus one.
+constexpr uint32_t kMissingKey = 0;
+
+struct RankedColumn {
+  ColumnInfo info;
+  bool has_missing = false;
+  bool is_constant = true;
+  uint32_t last_key = 0;
+
+  // The value of each key. Small whole numbers need no list, and float32 columns half of one.
+  double first_value = 0;
+  std::vector<float> narrow_values;
+  std::vector<double> wide_values;
+
+  // Dense tables: the key is (the four bytes at `offset` in a row & mask) + bias.
+  uint32_t offset = 0, mask = 0, bias = 0;
+  // Sparse tables: the key of the rows that have no cell.
+  uint32_t zero_key = 0;
+
+  double value(uint32_t key) const {
+    if (!narrow_values.empty()) return narrow_values[key - 1];
+    return wide_values.empty() ? first_value + (key - 1) : wide_values[key - 1];
+  }
+};
+
+struct SparseCell {
+  uint32_t row, key;
+};
+
+class RankedTable {
+ public:
+  // A sparse table must be compressed by column.
+  RankedTable(const TableView& table, const std::vector<ColumnInfo>& infos, Job& job);
+
+  uint32_t n_rows() const { return n_rows_; }
+  uint32_t n_columns() const { return static_cast<uint32_t>(columns_.size()); }
+  const RankedColumn& column(uint32_t index) const { return columns_[index]; }
+  bool is_sparse() const { return !cell_starts_.empty(); }
+
+  // Dense keys lie row by row: deep in a tree, one cache line then serves several columns, and a
+  // subtree's rows stay in the cache for all of its nodes.
+  const uint8_t* row(uint32_t index) const { return keys_.data() + index * row_bytes_; }
+  std::size_t row_bytes() const { return row_bytes_; }
+  static uint32_t word_at(const uint8_t* bytes) {
+    uint32_t word;
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+  }
+
+  // The cells of a sparse column that are not zero, by row.
+  const SparseCell* cells_begin(uint32_t index) const { return cells_.data() + cell_starts_[index]; }
+  const SparseCell* cells_end(uint32_t index) const { return cells_.data() + cell_ends_[index]; }
+
+ private:
+  void rank_dense(const TableView& table, Job& job);
+  void rank_sparse(const SparseView& table, Job& job);
+
+  uint32_t n_rows_;
+  std::vector<RankedColumn> columns_;
+  std::size_t row_bytes_ = 0;
+  Scratch<uint8_t> keys_;
+  std::vector<std::size_t> cell_starts_, cell_ends_;
+  Scratch<SparseCell> cells_;
+};
+
+}  // namespace hornbeam
