@@ -1,0 +1,157 @@
+// Sends each column of a node to the search that suits it.
+#pragma once
+
+#include "split/search/bucket_search.hpp"
+#include "split/search/multiway_search.hpp"
+#include "split/search/sorted_search.hpp"
+#include "split/search/sparse_search.hpp"
+#include "split/search/subset_search.hpp"
+
+namespace hornbeam::HORNBEAM_TARGET {
+
+// The choice of search looks at the data alone, never at the processor, so that every instruction
+// set adds the same numbers in the same order.
+template <class Crit>
+class ColumnSplitter final : public Splitter {
+ public:
+  explicit ColumnSplitter(const SplitterSetup& setup)
+      : search_(setup),
+        job_(setup.job),
+        spare_criterion_(setup.target, setup.rules.criterion),
+        subsets_(search_, levels_) {}
+
+  NodeSummary open(const NodeRows& rows) override {
+    search_.reader.open(rows);
+    const NodeSummary summary = search_.criterion.open(rows);
+    search_.node_weight = summary.weight;
+    return summary;
+  }
+  double impurity() const override { return search_.criterion.impurity(); }
+  void write_value(double* value) const override { search_.criterion.write_value(value); }
+
+  void search(const uint32_t* columns, uint32_t n_columns, const NodeLimits& limits,
+              BestSplit& best, std::vector<uint32_t>& constants) override {
+    search_.limits = limits;
+    search_.best = &best;
+    constants_ = &constants;
+    const bool skips_zeros = !Crit::kNeedsOrder && search_.reader.table().is_sparse();
+    Lane lanes[2 * kMostLanes];
+    int n_lanes = 0;
+    for (uint32_t i = 0; i < n_columns; ++i) {
+      const RankedColumn& column = search_.column(columns[i]);
+      if (column.info.kind == ColumnKind::nominal) {
+        if (!search_levels(columns[i])) constants.push_back(columns[i]);
+      } else if (skips_zeros && !column.has_missing) {
+        if (!search_sparse(search_, columns[i])) constants.push_back(columns[i]);
+      } else {
+        lanes[n_lanes++] = {columns[i], false};
+        if (n_lanes == kMostLanes) search_columns(lanes, std::exchange(n_lanes, 0));
+      }
+    }
+    if (n_lanes > 0) search_columns(lanes, n_lanes);
+  }
+
+ private:
+  static constexpr int kMostLanes = 8, kFewLanes = 4;
+
+  bool search_levels(uint32_t column) {
+    job_.stop_if_cancelled();
+    levels_.fill(search_, column);
+    if (levels_.size() < 2) return false;
+    if (search_.rules.multiway) {
+      search_multiway(search_, levels_, column, spare_criterion_);
+    } else {
+      subsets_.run(column);
+    }
+    return true;
+  }
+
+  // Spare lanes try missing values on the left straight away. Other columns get that second lane
+  // afterwards, and only if the node has any.
+  void search_columns(Lane* lanes, const int n_columns) {
+    job_.stop_if_cancelled();
+    int n_lanes = n_columns, n_served = 0;
+    for (; n_served < n_columns && n_lanes < kMostLanes; ++n_served) {
+      const uint32_t column = lanes[n_served].column;
+      if (search_.column(column).has_missing) lanes[n_lanes++] = {column, true};
+    }
+    const uint32_t met_missing = search_lanes(lanes, n_lanes);
+    int n_more = 0;
+    for (int lane = n_served; met_missing >> lane && lane < n_columns; ++lane) {
+      if (met_missing >> lane & 1) lanes[n_more++] = {lanes[lane].column, true};
+    }
+    if (n_more > 0) search_lanes(lanes, n_more);
+  }
+
+  uint32_t search_lanes(const Lane* lanes, int n_lanes) {
+    return n_lanes <= kFewLanes ? search_block<kFewLanes>(lanes, n_lanes)
+                                : search_block<kMostLanes>(lanes, n_lanes);
+  }
+
+  // Returns a bit for each lane that has both missing and present values.
+  template <int N>
+  uint32_t search_block(const Lane* lanes, int n_lanes) {
+    const uint32_t n_rows = search_.n_rows();
+    const KeyBlock<N> block(search_, lanes, n_lanes, keys_.room((std::size_t{n_rows} + kTileRows) * N));
+    uint32_t met_missing = 0;
+    for (int lane = 0; lane < n_lanes; ++lane) {
+      if (block.span(lane) > 0) {
+        met_missing |= uint32_t{block.met_missing(lane)} << lane;
+      } else if (!lanes[lane].missing_left) {
+        constants_->push_back(lanes[lane].column);
+      }
+    }
+    const uint32_t span = block.widest_span();
+    if (span == 0) return 0;
+    if constexpr (Crit::kNeedsOrder) {
+      search_by_sorting(search_, block);
+    } else {
+      const Plan plan = plan_for(span, n_rows);
+      if (plan.method == SearchMethod::network) {
+        search_by_network(search_, block);
+      } else if (plan.method == SearchMethod::buckets) {
+        search_by_buckets(block, plan.n_buckets);
+      } else {
+        search_by_sorting(search_, block);
+      }
+    }
+    return met_missing;
+  }
+
+  template <int N>
+  void search_by_buckets(const KeyBlock<N>& block, uint32_t n_buckets) {
+    BucketSearch<Crit, N>(search_, block, n_buckets, buckets_).run();
+  }
+
+  struct Plan {
+    SearchMethod method;
+    uint32_t n_buckets;
+  };
+
+  Plan plan_for(uint32_t span, uint32_t n_rows) const {
+    constexpr uint32_t kMostNetworkRows = 512, kMostBucketCells = 1 << 13;
+    const SearchMethod forced = search_.rules.method;
+    const bool can_network = fits_network(span, n_rows);
+    if (forced == SearchMethod::buckets) return {forced, Crit::kHasBound ? 6 : span + 1};
+    if (forced != SearchMethod::fastest) return {can_network ? forced : SearchMethod::sorted, 0};
+
+    const uint32_t n_cells = search_.criterion.n_cells();
+    const uint32_t affordable = std::max(kMostBucketCells / n_cells, 4u);
+    const uint32_t coarse = std::min(4u << bit_width(n_rows) / 2, std::max(affordable / 4, 4u));
+    const uint32_t exact = Crit::kHasBound && n_rows > kMostNetworkRows ? 2 * coarse : affordable;
+    if (span < std::min(n_rows / 2, exact)) return {SearchMethod::buckets, span + 1};
+    if (n_rows <= kMostNetworkRows && can_network) return {SearchMethod::network, 0};
+    return {Crit::kHasBound ? SearchMethod::buckets : SearchMethod::sorted, coarse + 1};
+  }
+
+  Search<Crit> search_;
+  const Job& job_;
+  Crit spare_criterion_;
+  LevelTable<Crit> levels_;
+  SubsetSearch<Crit> subsets_;
+  std::vector<uint32_t>* constants_ = nullptr;
+  Scratch<uint32_t> keys_;
+  Scratch<double> buckets_;
+};
+
+}  // namespace hornbeam::HORNBEAM_TARGET

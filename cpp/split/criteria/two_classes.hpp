@@ -1,0 +1,105 @@
+// Gini or entropy for two classes. The cells are the weights of the two.
+#pragma once
+
+#include "split/criteria/loss.hpp"
+
+namespace hornbeam::HORNBEAM_TARGET {
+
+class TwoClasses {
+ public:
+  static constexpr uint32_t kCells = 2;
+  static constexpr bool kHasBound = true, kHasDirection = true, kNeedsOrder = false;
+
+  TwoClasses(const Target&, Criterion criterion) : logarithmic_(uses_logarithm(criterion)) {}
+
+  NodeSummary open(const NodeRows& rows) {
+    samples_ = rows.samples;
+    double* const signed_weights = signed_weights_.room(rows.count);
+    double first = 0, second = 0;
+    for (uint32_t i = 0; i < rows.count; ++i) {
+      const double in_second = samples_[i].weight * samples_[i].label;
+      const double in_first = samples_[i].weight - in_second;
+      signed_weights[i] = in_second - in_first;
+      first += in_first;
+      second += in_second;
+    }
+    totals_ = {first, second};
+    weight_ = first + second;
+    shares_ = {first / weight_, second / weight_};
+    const double scale = logarithmic_ ? weight_ : std::min(first, second) * kTieTolerance;
+    return {weight_, 8 * kRounding * scale, first == 0 || second == 0};
+  }
+
+  double impurity() const {
+    return class_impurity(shares_[0], logarithmic_) + class_impurity(shares_[1], logarithmic_);
+  }
+  void write_value(double* value) const { std::copy_n(shares_.data(), 2, value); }
+
+  uint32_t n_cells() const { return kCells; }
+  uint32_t n_channels() const { return 1; }
+  double channel(const double* cells, uint32_t) const { return cells[1]; }
+
+  template <int Stride>
+  HORNBEAM_INLINE void add_row(double* cells, uint32_t position) const {
+    cells[samples_[position].label * Stride] += samples_[position].weight;
+  }
+
+  template <int N, class PositionIn>
+  HORNBEAM_INLINE Doubles<N> add_rows(double* cells, PositionIn&& position_in) const {
+    const auto weights = Doubles<N>::from([&](int lane) { return signed_weights_[position_in(lane)]; });
+    const Doubles<N> in_second = weights.at_least(0.0), in_first = in_second - weights;
+    in_first.add_to(cells);
+    in_second.add_to(cells + N);
+    return in_first + in_second;
+  }
+
+  template <int N>
+  HORNBEAM_INLINE Doubles<N> weight(const double* cells) const {
+    return Doubles<N>::load(cells) + Doubles<N>::load(cells + N);
+  }
+
+  template <int N>
+  HORNBEAM_INLINE Doubles<N> gain(const double* cells, const Doubles<N>&) const {
+    return gain_of<N>(Doubles<N>::load(cells), Doubles<N>::load(cells + N));
+  }
+
+  template <int N>
+  HORNBEAM_INLINE Pair<N> predictions(const double* cells, const Doubles<N>& weight) const {
+    const Sides<N> sides(weight, weight_);
+    const Doubles<N> second = Doubles<N>::load(cells + N);
+    return {second / sides.left, (Doubles<N>(totals_[1]) - second) / sides.right};
+  }
+
+  // The gain is convex in the two weights, so nothing beats taking one class of the bucket first.
+  template <int N>
+  HORNBEAM_INLINE Doubles<N> bound(const double* before, const double* bucket) const {
+    const Doubles<N> first = Doubles<N>::load(before), second = Doubles<N>::load(before + N);
+    return gain_of<N>(first + Doubles<N>::load(bucket), second)
+        .at_least(gain_of<N>(first, second + Doubles<N>::load(bucket + N)));
+  }
+
+ private:
+  template <int N>
+  HORNBEAM_INLINE Doubles<N> gain_of(const Doubles<N>& first, const Doubles<N>& second) const {
+    const Sides<N> sides(first + second, weight_);
+    if (logarithmic_) return entropy_gain<N>(first, second, sides);
+    const Doubles<N> excess = second * shares_[0] - first * shares_[1];
+    return squared_gain<N>(excess * excess, sides, 2 * weight_);
+  }
+
+  template <int N>
+  HORNBEAM_INLINE Doubles<N> entropy_gain(const Doubles<N>& first, const Doubles<N>& second,
+                          const Sides<N>& sides) const {
+    return (log_gain<N>(first, sides, totals_[0], shares_[0]) +
+            log_gain<N>(second, sides, totals_[1], shares_[1])) *
+           kBitsPerNat;
+  }
+
+  bool logarithmic_;
+  const Sample* samples_ = nullptr;
+  Scratch<double> signed_weights_;  // negative for the first class: one load gives both facts
+  std::array<double, 2> totals_{}, shares_{};
+  double weight_ = 0;
+};
+
+}  // namespace hornbeam::HORNBEAM_TARGET

@@ -1,0 +1,61 @@
+// Reads one column's keys for the rows of a node, from a dense or a sparse table.
+#pragma once
+
+#include <vector>
+
+#include "data/entries.hpp"
+#include "data/ranked_table.hpp"
+#include "simd/scratch.hpp"
+#include "split/split.hpp"
+
+namespace hornbeam {
+
+class KeyReader {
+ public:
+  explicit KeyReader(const RankedTable& table) : table_(table) {}
+
+  const RankedTable& table() const { return table_; }
+  const NodeRows& rows() const { return rows_; }
+
+  void open(const NodeRows& rows) {
+    rows_ = rows;
+    places_are_current_ = false;
+  }
+
+  // Calls use(key_at), where key_at(position) is specialised for the kind of table.
+  template <class Use>
+  void with_key_at(uint32_t column, Use&& use) {
+    if (table_.is_sparse()) {
+      use([keys = spread_cells(column)](uint32_t position) { return keys[position]; });
+      return;
+    }
+    const RankedColumn& ranked = table_.column(column);
+    use([bytes = table_.row(0) + ranked.offset, stride = table_.row_bytes(), mask = ranked.mask,
+         bias = ranked.bias, samples = rows_.samples](uint32_t position) {
+      return (RankedTable::word_at(bytes + samples[position].row * stride) & mask) + bias;
+    });
+  }
+
+  // Writes an entry for each of the node's cells in a sparse column, and returns how many.
+  // `entries` needs room for one more than the node's rows.
+  uint32_t read_cells(uint32_t column, Entry* entries);
+
+ private:
+  // Where a row stands in the node whose number is `stamp`.
+  struct Place {
+    uint32_t stamp, position;
+  };
+
+  const uint32_t* spread_cells(uint32_t column);
+  void note_places();
+
+  const RankedTable& table_;
+  NodeRows rows_{};
+  std::vector<Place> places_;
+  uint32_t stamp_ = 0;
+  bool places_are_current_ = false;
+  Scratch<Entry> entries_;
+  Scratch<uint32_t> keys_;
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,33 @@
+// The cut that an extremely randomised tree tries on a column.
+#pragma once
+
+#include <cmath>
+
+#include "data/random.hpp"
+#include "data/ranked_table.hpp"
+#include "split/split.hpp"
+
+namespace hornbeam {
+
+struct RandomCut {
+  uint32_t key;
+  double threshold;  // NaN where none could be drawn; the middle of the gap is then used
+};
+
+inline Random column_random(const NodeLimits& limits, uint32_t column) {
+  return Random(Random::derive(~limits.seed, column));
+}
+
+// Uniform between the values of the keys `low` and `high`.
+inline RandomCut draw_cut(const RankedColumn& column, uint32_t low, uint32_t high, Random random) {
+  if (low == high) return {low, kNaN};
+  const double first = column.value(low), last = column.value(high);
+  const double threshold = first + random.fraction() * (last - first);
+  if (!std::isfinite(threshold) || threshold >= last) return {low + random.below(high - low), kNaN};
+  for (uint32_t size = high - low; size > 1; size -= size / 2) {
+    low += column.value(low + size / 2) <= threshold ? size / 2 : 0;
+  }
+  return {low, threshold};
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,73 @@
+// The levels of a nominal column that occur in a node, each with the cells of its rows. Missing
+// is one more level.
+#pragma once
+
+#include "split/search/scan.hpp"
+
+namespace hornbeam::HORNBEAM_TARGET {
+
+template <class Crit>
+class LevelTable {
+ public:
+  struct Level {
+    uint32_t key, n_rows;
+    double weight;
+  };
+
+  // Levels are numbered in the order of their keys.
+  void fill(Search<Crit>& search, uint32_t column) {
+    const uint32_t n_rows = search.n_rows();
+    if (rows_by_key_.size() <= search.column(column).last_key) {
+      rows_by_key_.resize(search.column(column).last_key + 1);
+      index_by_key_.resize(rows_by_key_.size());
+    }
+    uint32_t* const keys = level_of_row_.room(n_rows);
+    Entry* const present = search.entries.room(n_rows + 1);
+    uint32_t count = 0;
+    search.reader.with_key_at(column, [&](auto key_at) {
+      for (uint32_t i = 0; i < n_rows; ++i) {
+        keys[i] = key_at(i);
+        present[count] = make_entry(keys[i], 0);
+        count += rows_by_key_[keys[i]]++ == 0;
+      }
+    });
+    const Entry* const sorted = sort_own_entries(search, count);
+    levels_.resize(count);
+    for (uint32_t l = 0; l < count; ++l) {
+      const uint32_t key = key_of(sorted[l]);
+      levels_[l] = {key, std::exchange(rows_by_key_[key], 0), 0};
+      index_by_key_[key] = l;
+    }
+    if (count < 2) return;
+
+    n_cells_ = search.criterion.n_cells();
+    std::fill_n(cells_.room(count * n_cells_), count * n_cells_, 0.0);
+    for (uint32_t i = 0; i < n_rows; ++i) {
+      keys[i] = index_by_key_[keys[i]];
+      search.criterion.template add_row<1>(&cells_[keys[i] * n_cells_], i);
+    }
+    for (uint32_t l = 0; l < count; ++l) {
+      levels_[l].weight = search.criterion.template weight<1>(cells(l))[0];
+    }
+  }
+
+  uint32_t size() const { return static_cast<uint32_t>(levels_.size()); }
+  const Level& operator[](uint32_t level) const { return levels_[level]; }
+  const double* cells(uint32_t level) const { return &cells_[level * n_cells_]; }
+  uint32_t level_of_row(uint32_t position) const { return level_of_row_[position]; }
+
+  // Completes the split that `best` has just taken.
+  void describe(const std::vector<uint32_t>& branch_of_level, Split& split) const {
+    split.levels.resize(size());
+    for (uint32_t l = 0; l < size(); ++l) split.levels[l] = {levels_[l].key, branch_of_level[l]};
+  }
+
+ private:
+  std::vector<Level> levels_;
+  std::vector<uint32_t> rows_by_key_, index_by_key_;
+  Scratch<uint32_t> level_of_row_;
+  Scratch<double> cells_;
+  std::size_t n_cells_ = 0;
+};
+
+}  // namespace hornbeam::HORNBEAM_TARGET

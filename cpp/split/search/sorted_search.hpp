@@ -1,0 +1,59 @@
+// Searches that sort the node's rows and then walk them.
+#pragma once
+
+#include "split/search/key_block.hpp"
+#include "split/search/sorting_network.hpp"
+
+namespace hornbeam::HORNBEAM_TARGET {
+
+// Whether a key and a position fit one word, as search_by_network needs.
+inline bool fits_network(uint32_t span, uint32_t n_rows) {
+  return bit_width(span) + bit_width(n_rows - 1) <= 32;
+}
+
+// For small nodes: every lane is sorted and scanned at once.
+template <class Crit, int N>
+HORNBEAM_INLINE void search_by_network(Search<Crit>& search, const KeyBlock<N>& block) {
+  const uint32_t n_rows = search.n_rows(), min_rows = search.limits.min_rows;
+  const int position_bits = bit_width(n_rows - 1);
+  const uint32_t position_mask = (1u << position_bits) - 1;
+  uint32_t* const keys = block.row(0);
+  const Keys<N> low = block.low();
+  Keys<N> position = 0;
+  for (uint32_t i = 0; i < n_rows; ++i, position = position + 1) {
+    ((Keys<N>::load(keys + i * N) - low) << position_bits | position).store(keys + i * N);
+  }
+  sort_lanes<N>(keys, n_rows);
+
+  RunningCells<Crit, N> cells(search);
+  LaneBest<N> found(search.best->noise());
+  Doubles<N> weight = 0.0, next = to_doubles<N>(Keys<N>::load(keys) >> position_bits);
+  for (uint32_t i = 0; i + min_rows < n_rows; ++i) {
+    const uint32_t* const row = keys + i * N;
+    weight = weight + search.criterion.template add_rows<N>(
+                          cells.data(), [&](int lane) { return row[lane] & position_mask; });
+    const Doubles<N> key = next;
+    next = to_doubles<N>(Keys<N>::load(row + N) >> position_bits);
+    if (i + 1 < min_rows) continue;
+    const Doubles<N> gain = search.template allowed_gain<N>(cells.data(), weight, block.direction());
+    found.offer(Doubles<N>::if_less(key, next, gain, kRefused), key);
+  }
+  block.offer(found, [&](int lane, uint32_t place) { return block.low(lane) + place; });
+}
+
+// For any node and any criterion: one lane at a time.
+template <class Crit, int N>
+void search_by_sorting(Search<Crit>& search, const KeyBlock<N>& block) {
+  const uint32_t n_rows = search.n_rows();
+  for (int lane = 0; lane < block.n_lanes(); ++lane) {
+    if (!block.is_live(lane)) continue;
+    Entry* const entries = search.entries.room(n_rows);
+    for (uint32_t i = 0; i < n_rows; ++i) entries[i] = make_entry(block.row(i)[lane], i);
+    RunningCells<Crit, 1> cells(search);
+    scan_entries(search, sort_own_entries(search, n_rows), n_rows, cells.data(), 0,
+                 static_cast<int>(block.direction()[lane]),
+                 [&](double gain, uint32_t key) { block.offer(lane, gain, key); });
+  }
+}
+
+}  // namespace hornbeam::HORNBEAM_TARGET

@@ -1,0 +1,148 @@
+// The vocabulary of the split search.
+//
+//   key       a value's rank in its column (data/ranked_table.hpp)
+//   position  a row's index within its node
+//   boundary  the place between two neighbouring keys in a node: a candidate split
+//   gain      the fall in weight × impurity that a split brings
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "data/random.hpp"
+#include "data/ranked_table.hpp"
+
+namespace hornbeam {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+
+// Gains and weights closer than this, relatively, are equal. Otherwise rounding would settle ties,
+// and rescaling the target or the weights would change the tree.
+constexpr double kTieTolerance = 1e-10;
+
+struct Sample {
+  uint32_t row;
+  uint32_t label;  // the class, if there is one output
+  double weight;
+};
+
+struct NodeRows {
+  const Sample* samples;
+  uint32_t count;
+};
+
+// What a split of one node must respect.
+struct NodeLimits {
+  uint32_t min_rows = 1;
+  double min_weight = 0;
+  double lowest_value = -kInfinity, highest_value = kInfinity;  // from monotonic ancestors
+  uint64_t seed = 0;
+};
+
+struct LevelBranch {
+  uint32_t key, branch;
+};
+
+// Either a cut, which sends keys up to `key` to branch 0, or a branch for each level in the node.
+struct Split {
+  static constexpr uint32_t kNoColumn = UINT32_MAX;
+
+  uint32_t column = kNoColumn;
+  uint32_t key = 0;
+  bool missing_left = false;
+  double gain = 0;
+  double drawn_threshold = kNaN;  // of a random cut
+  uint32_t n_branches = 2;
+  std::vector<LevelBranch> levels;
+
+  bool exists() const { return column != kNoColumn; }
+  bool is_cut() const { return levels.empty(); }
+};
+
+// The best of the splits offered, in whatever order they come.
+class BestSplit {
+ public:
+  // `noise` is the rounding error in a gain at this node. With a `tie_seed`, columns are ranked at
+  // random and not by number.
+  void reset(double noise, const uint64_t* tie_seed) {
+    split_.column = Split::kNoColumn;
+    noise_ = noise;
+    tie_seed_ = tie_seed;
+    floor_ = ceiling_ = std::numeric_limits<double>::lowest();
+  }
+  void reset_like(const BestSplit& other) { reset(other.noise_, other.tie_seed_); }
+
+  Split& split() { return split_; }
+  double noise() const { return noise_; }
+  // A lower gain can neither win nor tie.
+  double floor() const { return floor_; }
+  double margin(double gain) const { return gain * kTieTolerance + noise_; }
+
+  // Returns whether this is now the best; the caller then completes split().
+  bool offer(double gain, uint32_t column, uint32_t key = 0, bool missing_left = false) {
+    if (!(gain >= floor_)) return false;
+    if (gain <= ceiling_ && !wins_tie(column, key, missing_left)) return false;
+    split_.column = column;
+    split_.key = key;
+    split_.missing_left = missing_left;
+    split_.gain = gain;
+    split_.drawn_threshold = kNaN;
+    split_.n_branches = 2;
+    split_.levels.clear();
+    floor_ = gain - margin(gain);
+    ceiling_ = gain + margin(gain);
+    return true;
+  }
+
+  void offer(const Split& other) {
+    if (other.exists() && offer(other.gain, other.column, other.key, other.missing_left)) {
+      split_ = other;
+    }
+  }
+
+ private:
+  bool wins_tie(uint32_t column, uint32_t key, bool missing_left) const {
+    if (column == split_.column) {
+      return key != split_.key ? key < split_.key : missing_left < split_.missing_left;
+    }
+    if (!tie_seed_) return column < split_.column;
+    return Random::derive(*tie_seed_, column) < Random::derive(*tie_seed_, split_.column);
+  }
+
+  Split split_;
+  const uint64_t* tie_seed_ = nullptr;
+  double noise_ = 0, floor_ = 0, ceiling_ = 0;
+};
+
+// Tells which branch of a split each key of its node takes.
+class Router {
+ public:
+  void set(const Split& split, const RankedColumn& column) {
+    split_ = &split;
+    if (!split.is_cut() && branch_of_level_.size() <= column.last_key) {
+      branch_of_level_.resize(column.last_key + 1);
+    }
+    for (const LevelBranch& level : split.levels) branch_of_level_[level.key] = level.branch;
+  }
+
+  // Calls use(branch_of), with a function that is specialised for the kind of split.
+  template <class Use>
+  void with_branch_of(Use&& use) const {
+    if (split_->is_cut()) {
+      // Taking one off every key wraps the missing key round to the very end.
+      const uint32_t shift = !split_->missing_left, last_left = split_->key - shift;
+      use([=](uint32_t key) { return uint32_t{key - shift > last_left}; });
+    } else {
+      use([table = branch_of_level_.data()](uint32_t key) { return table[key]; });
+    }
+  }
+
+ private:
+  const Split* split_ = nullptr;
+  std::vector<uint32_t> branch_of_level_;
+};
+
+}  // namespace hornbeam
