@@ -65,15 +65,16 @@ struct Split {
 // The best of the splits offered, in whatever order they come.
 class BestSplit {
  public:
-  // `noise` is the rounding error in a gain at this node. With a `tie_seed`, columns are ranked at
-  // random and not by number.
-  void reset(double noise, const uint64_t* tie_seed) {
+  // `noise` is the rounding error in a gain at this node. Ties between columns go to the first
+  // or, with `random_ties`, to one that the node's `seed` picks.
+  void reset(double noise, bool random_ties, uint64_t seed) {
     split_.column = Split::kNoColumn;
     noise_ = noise;
-    tie_seed_ = tie_seed;
+    random_ties_ = random_ties;
+    seed_ = seed;
     floor_ = ceiling_ = std::numeric_limits<double>::lowest();
   }
-  void reset_like(const BestSplit& other) { reset(other.noise_, other.tie_seed_); }
+  void reset_like(const BestSplit& other) { reset(other.noise_, other.random_ties_, other.seed_); }
 
   Split& split() { return split_; }
   double noise() const { return noise_; }
@@ -108,12 +109,13 @@ class BestSplit {
     if (column == split_.column) {
       return key != split_.key ? key < split_.key : missing_left < split_.missing_left;
     }
-    if (!tie_seed_) return column < split_.column;
-    return Random::derive(*tie_seed_, column) < Random::derive(*tie_seed_, split_.column);
+    if (!random_ties_) return column < split_.column;
+    return Random::derive(seed_ + 1, column) < Random::derive(seed_ + 1, split_.column);
   }
 
   Split split_;
-  const uint64_t* tie_seed_ = nullptr;
+  bool random_ties_ = false;
+  uint64_t seed_ = 0;
   double noise_ = 0, floor_ = 0, ceiling_ = 0;
 };
 

@@ -23,10 +23,12 @@ class BucketSearch {
       // The lowest key has a bucket to itself, since it is often very common: zero, say.
       shift_[lane] = shift;
       base_[lane] = block.low(lane) - ((1u << shift) - 1);
+      last_[lane] = 0;
+      if (lane >= block.n_lanes() || !block.is_live(lane)) continue;
+      live_[n_live_++] = lane;
       last_[lane] = bucket_of(lane, block.low(lane) + span);
       n_buckets_ = std::max(n_buckets_, last_[lane] + 1);
       is_coarse_ |= shift > 0;
-      if (lane < block.n_lanes() && block.is_live(lane)) live_[n_live_++] = lane;
     }
     stride_ = (n_cells() + counts_rows_) * N;
     buckets_ = memory.room(n_buckets_ * (stride_ + N));
@@ -114,7 +116,8 @@ class BucketSearch {
       return bound + search_.best->margin(bound) >= search_.best->floor();
     };
     uint8_t* const is_open = reinterpret_cast<uint8_t*>(search_.spare_entries.room(n_buckets_));
-    bool any_open = is_open[0] = false;
+    bool any_open = false;
+    is_open[0] = false;
     for (uint32_t b = 1; b <= last_[lane]; ++b) any_open |= is_open[b] = could_win(b);
     if (!any_open) return;
 

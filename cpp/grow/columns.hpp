@@ -1,0 +1,91 @@
+// Which columns a node tries.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "data/entries.hpp"
+#include "data/random.hpp"
+#include "data/ranked_table.hpp"
+
+namespace hornbeam {
+
+// The columns that may still vary in a node. Children share their parent's until it changes.
+class LiveColumns {
+ public:
+  LiveColumns() = default;
+  explicit LiveColumns(const RankedTable& table) {
+    auto words = std::make_shared<std::vector<uint64_t>>((table.n_columns() + 63) / 64);
+    for (uint32_t c = 0; c < table.n_columns(); ++c) {
+      (*words)[c / 64] |= uint64_t{!table.column(c).is_constant} << c % 64;
+    }
+    first_word_ = words->front();
+    if (words->size() > 1) words_ = std::move(words);
+  }
+
+  bool contains(uint32_t column) const {
+    return (words_ ? (*words_)[column / 64] : first_word_) >> column % 64 & 1;
+  }
+
+  void list(std::vector<uint32_t>& columns) const {
+    columns.clear();
+    for (uint32_t w = 0; w < (words_ ? words_->size() : 1); ++w) {
+      for (uint64_t word = words_ ? (*words_)[w] : first_word_; word; word &= word - 1) {
+        columns.push_back(w * 64 + bit_width(word & (0 - word)) - 1);
+      }
+    }
+  }
+
+  void remove(const std::vector<uint32_t>& constants) {
+    if (!words_) {
+      for (const uint32_t column : constants) first_word_ &= ~(uint64_t{1} << column);
+    } else if (!constants.empty()) {
+      auto words = std::make_shared<std::vector<uint64_t>>(*words_);
+      for (const uint32_t column : constants) (*words)[column / 64] &= ~(uint64_t{1} << column % 64);
+      words_ = std::move(words);
+    }
+  }
+
+ private:
+  uint64_t first_word_ = 0;  // enough for most tables, and free to copy
+  std::shared_ptr<const std::vector<uint64_t>> words_;
+};
+
+// Draws columns without replacement. A node's draws depend only on its seed, so a tree is the same
+// in whatever order, and on whatever threads, its nodes are split.
+class ColumnDeck {
+ public:
+  explicit ColumnDeck(const RankedTable& table) {
+    for (uint32_t c = 0; c < table.n_columns(); ++c) {
+      if (table.column(c).info.kind != ColumnKind::ignored) deck_.push_back(c);
+    }
+    swaps_.resize(deck_.size());
+  }
+
+  uint32_t size() const { return static_cast<uint32_t>(deck_.size()); }
+  bool is_empty() const { return n_drawn_ == size(); }
+
+  void shuffle(uint64_t seed) {
+    while (n_drawn_ > 0) {
+      --n_drawn_;
+      std::swap(deck_[n_drawn_], deck_[swaps_[n_drawn_]]);
+    }
+    random_ = Random(seed);
+  }
+
+  uint32_t draw() {
+    const uint32_t at = n_drawn_++, from = at + random_.below(size() - at);
+    swaps_[at] = from;
+    std::swap(deck_[at], deck_[from]);
+    return deck_[at];
+  }
+
+ private:
+  std::vector<uint32_t> deck_, swaps_;
+  uint32_t n_drawn_ = 0;
+  Random random_{0};
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,272 @@
+#include "grow/grower.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+
+#include "split/gain_ratio.hpp"
+
+namespace hornbeam {
+
+Grower::Grower(const Problem& problem, const Job& job)
+    : problem_(problem),
+      options_(problem.options),
+      job_(job),
+      reader_(problem.table),
+      deck_(problem.table),
+      all_columns_(problem.table) {
+  const SplitRules& rules = options_.rules;
+  const SplitterSetup setup{problem.target, rules, reader_, job};
+  splitter_ = HORNBEAM_DISPATCH(make_splitter)(setup);
+  if (rules.criterion == Criterion::gain_ratio) {
+    splitter_ = with_gain_ratio(std::move(splitter_), setup, weight_unit_);
+  }
+  pairs_are_simple_ = rules.criterion != Criterion::gain_ratio && rules.criterion != Criterion::poisson &&
+                      rules.monotonic.empty() && !rules.random_thresholds && !rules.multiway &&
+                      options_.min_weight_fraction_leaf == 0 && options_.min_impurity_decrease == 0 &&
+                      options_.max_leaf_nodes == kNoLimit && !problem.table.is_sparse();
+}
+
+Bud Grower::begin_tree(TreeRows& rows, uint64_t seed) {
+  if (rows.count == 0) throw std::invalid_argument("No row has a positive weight.");
+  rows_ = &rows;
+  weight_unit_ = rows.weight_unit;
+  const double total = rows.weight * (1 - kTieTolerance);
+  min_weight_ = options_.min_weight_fraction_leaf * total;
+  const double least_decrease = options_.min_impurity_decrease;
+  min_gain_ = least_decrease > 0 ? least_decrease / problem_.impurity_unit() * total : -kInfinity;
+  reader_.open({nullptr, 0});
+  return {0, 0, 0, rows.count, seed, -kInfinity, kInfinity, all_columns_};
+}
+
+void Grower::grow(const Bud& root, GrownTree& tree) {
+  stack_.assign(1, root);
+  while (!stack_.empty()) {
+    job_.stop_if_cancelled();
+    Bud bud = std::move(stack_.back());
+    stack_.pop_back();
+    const Split* const split = examine(bud) ? find_split(bud) : nullptr;
+    if (!split || problem_.in_detail) describe(bud, tree);
+    if (split) {
+      divide(bud, *split);
+      attach(bud, *split, tree, stack_);
+    }
+  }
+}
+
+void Grower::open(const NodeRows& rows) {
+  if (rows.samples == reader_.rows().samples && rows.count == reader_.rows().count) return;
+  summary_ = splitter_->open(rows);
+}
+
+bool Grower::examine(const Bud& bud) {
+  open(rows_of(bud));
+  impurity_ = problem_.in_detail && !summary_.is_pure ? splitter_->impurity() : 0;
+  return !summary_.is_pure && bud.depth < options_.max_depth &&
+         bud.count >= options_.min_samples_split && bud.count / 2 >= options_.min_samples_leaf &&
+         summary_.weight >= 2 * min_weight_;
+}
+
+void Grower::describe(const Bud& bud, GrownTree& tree) {
+  const Target& target = problem_.target;
+  GrownNode& node = tree.nodes[bud.id];
+  node.weight = summary_.weight;
+  node.n_rows = bud.count;
+  node.impurity = impurity_;
+  const bool is_monotonic = !options_.rules.monotonic.empty();
+  node.has_one_class = summary_.is_pure && target.has_classes() && target.n_outputs == 1 && !is_monotonic;
+  if (node.has_one_class) {
+    node.value_at = rows_of(bud).samples[0].label;
+    return;
+  }
+  node.value_at = tree.values.size();
+  tree.values.resize(node.value_at + target.value_size());
+  double* const value = &tree.values[node.value_at];
+  splitter_->write_value(value);
+  if (is_monotonic) clip(value, bud);
+  if (!target.has_classes()) {
+    for (uint32_t o = 0; o < target.n_outputs; ++o) value[o] *= target.unit;
+  }
+}
+
+// With classes, the bounds are on the probability of the last.
+void Grower::clip(double* value, const Bud& bud) const {
+  double& bounded = value[problem_.target.value_size() - 1];
+  const double clipped = std::min(std::max(bounded, bud.lowest_value), bud.highest_value);
+  if (clipped != bounded && problem_.target.has_classes()) value[0] = 1 - clipped;
+  bounded = clipped;
+}
+
+Split* Grower::find_split(Bud& bud) {
+  begin_search(bud);
+  if (is_forced(bud)) {
+    if (bud.columns.contains(options_.root_feature)) search(bud, &options_.root_feature, 1);
+  } else if (bud.count == 2 && pairs_are_simple_) {
+    return split_pair(bud);
+  } else if (options_.max_features < deck_.size()) {
+    search_drawn_columns(bud);
+  } else {
+    bud.columns.list(columns_);
+    search(bud, columns_.data(), static_cast<uint32_t>(columns_.size()));
+  }
+  bud.columns.remove(constants_);
+  return accepted_split();
+}
+
+bool Grower::tries_columns_apart(const Bud& bud) const {
+  return !is_forced(bud) && options_.max_features >= deck_.size() &&
+         options_.rules.criterion != Criterion::gain_ratio;
+}
+
+BestSplit& Grower::begin_search(const Bud& bud) {
+  open(rows_of(bud));
+  best_.reset(summary_.noise, options_.random_ties, bud.seed);
+  constants_.clear();
+  return best_;
+}
+
+void Grower::search(const Bud& bud, const uint32_t* columns, uint32_t count) {
+  const NodeLimits limits{options_.min_samples_leaf, min_weight_, bud.lowest_value, bud.highest_value, bud.seed};
+  splitter_->search(columns, count, limits, best_, constants_);
+}
+
+Split* Grower::accepted_split() {
+  Split& split = best_.split();
+  return split.exists() && split.gain >= min_gain_ ? &split : nullptr;
+}
+
+// As in scikit-learn, a constant column uses up a draw, but drawing goes on until one varies.
+void Grower::search_drawn_columns(const Bud& bud) {
+  deck_.shuffle(bud.seed);
+  columns_.resize(options_.max_features);
+  std::size_t n_searched = 0;
+  for (uint32_t n_draws = options_.max_features; n_searched == constants_.size() && !deck_.is_empty(); n_draws = 1) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < n_draws; ++i) {
+      columns_[count] = deck_.draw();
+      count += bud.columns.contains(columns_[count]);
+    }
+    if (count > 0) search(bud, columns_.data(), count);
+    n_searched += count;
+  }
+}
+
+// A third of the splits in a full tree part two rows. All columns in which they differ tie.
+Split* Grower::split_pair(const Bud& bud) {
+  const bool is_random = options_.random_ties || options_.max_features < deck_.size();
+  deck_.shuffle(bud.seed);
+  for (uint32_t i = 0; i < (is_random ? deck_.size() : problem_.table.n_columns()); ++i) {
+    const uint32_t column = is_random ? deck_.draw() : i;
+    uint32_t low, high;
+    reader_.with_key_at(column, [&](auto key_at) {
+      low = std::min(key_at(0), key_at(1));
+      high = std::max(key_at(0), key_at(1));
+    });
+    if (low == high) continue;
+    best_.offer(0, column, low == kMissingKey ? high : low);
+    if (problem_.table.column(column).info.kind == ColumnKind::nominal) {
+      best_.split().levels = {{low, low == kMissingKey}, {high, low != kMissingKey}};
+    }
+    return &best_.split();
+  }
+  return nullptr;
+}
+
+void Grower::divide(const Bud& bud, const Split& split) {
+  open(rows_of(bud));
+  router_.set(split, problem_.table.column(split.column));
+  division_.counts.resize(split.n_branches);
+  split.n_branches == 2 ? divide_in_two(bud, split) : divide_in_many(bud, split);
+  if (!split.is_cut()) division_.met_missing = split.levels[0].key == kMissingKey;
+  if (options_.rules.direction(split.column) != 0 && split.is_cut()) {
+    const Sample* const left = children_rows(bud);
+    const uint32_t n_left = division_.counts[0];
+    division_.middle_value = predict(left, n_left, bud) / 2 + predict(left + n_left, bud.count - n_left, bud) / 2;
+    open(rows_of(bud));
+  }
+}
+
+double Grower::predict(const Sample* samples, uint32_t count, const Bud& bud) {
+  double value[2];
+  open({samples, count});
+  splitter_->write_value(value);
+  clip(value, bud);
+  return value[problem_.target.value_size() - 1];
+}
+
+// Left rows fill the run from its start and right rows from its end, so one pass without branches
+// does it all, and rows stay in ascending or descending order, which memory likes.
+void Grower::divide_in_two(const Bud& bud, const Split& split) {
+  const Sample* const from = rows_of(bud).samples;
+  Sample* const to = children_rows(bud);
+  reader_.with_key_at(split.column, [&](auto key_at) {
+    router_.with_branch_of([&](auto branch_of) {
+      const uint32_t count = bud.count;
+      uint32_t n_right = 0, low = 0, below_high = UINT32_MAX, least = UINT32_MAX;
+      for (uint32_t i = 0; i < count; ++i) {
+        const uint32_t key = key_at(i), if_right = 0 - branch_of(key);
+        to[(i & ~if_right) + ((count - 1) & if_right) - n_right] = from[i];
+        n_right -= if_right;
+        low = std::max(low, key & ~if_right);
+        below_high = std::min(below_high, (key - 1) | ~if_right);
+        least = std::min(least, key);
+      }
+      division_.counts[0] = count - n_right;
+      division_.counts[1] = n_right;
+      division_.low_key = low;
+      division_.high_key = below_high + 1;
+      division_.met_missing = least == kMissingKey;
+    });
+  });
+}
+
+void Grower::divide_in_many(const Bud& bud, const Split& split) {
+  const Sample* const from = rows_of(bud).samples;
+  Sample* const to = children_rows(bud);
+  std::vector<uint32_t>& counts = division_.counts;
+  std::vector<uint32_t> next(counts.size());
+  std::fill(counts.begin(), counts.end(), 0);
+  reader_.with_key_at(split.column, [&](auto key_at) {
+    router_.with_branch_of([&](auto branch_of) {
+      for (uint32_t i = 0; i < bud.count; ++i) ++counts[branch_of(key_at(i))];
+      std::partial_sum(counts.begin(), counts.end() - 1, next.begin() + 1);
+      for (uint32_t i = 0; i < bud.count; ++i) to[next[branch_of(key_at(i))]++] = from[i];
+    });
+  });
+}
+
+// The first child ends up last in `children`, which is where a stack takes from.
+void Grower::attach(const Bud& bud, const Split& split, GrownTree& tree, std::vector<Bud>& children) {
+  if (tree.nodes.size() + split.n_branches > INT32_MAX) throw std::length_error("The tree has too many nodes.");
+  const auto first_child = static_cast<uint32_t>(tree.nodes.size());
+  GrownNode& node = tree.nodes[bud.id];
+  node.weight = summary_.weight;
+  node.first_child = first_child;
+  node.column = split.column;
+  node.is_cut = split.is_cut();
+  node.met_missing = division_.met_missing;
+  node.missing_left = split.missing_left;
+  node.low_key = division_.low_key;
+  node.high_key = division_.high_key;
+  if (node.is_cut) {
+    node.drawn_threshold = split.drawn_threshold;
+  } else {
+    node.level_split = tree.level_splits.size();
+    tree.level_splits.push_back({tree.levels.size(), static_cast<uint32_t>(split.levels.size()), split.n_branches});
+    tree.levels.insert(tree.levels.end(), split.levels.begin(), split.levels.end());
+  }
+  // Missing values on their own are neither above nor below the rest.
+  const int direction = node.is_cut && node.high_key != kMissingKey ? options_.rules.direction(split.column) : 0;
+
+  uint32_t end = bud.begin + bud.count;
+  for (uint32_t b = split.n_branches; b-- > 0; end -= division_.counts[b]) {
+    tree.nodes.emplace_back();
+    children.push_back({first_child + b, bud.depth + 1, end - division_.counts[b], division_.counts[b],
+                        Random::derive(bud.seed, b), bud.lowest_value, bud.highest_value, bud.columns});
+    if (direction == 0) continue;
+    Bud& child = children.back();
+    ((b == 0) == (direction > 0) ? child.highest_value : child.lowest_value) = division_.middle_value;
+  }
+}
+
+}  // namespace hornbeam

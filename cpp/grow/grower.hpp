@@ -1,0 +1,92 @@
+// The steps of growing a node, and the stopping rule. One grower belongs to one thread.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "grow/columns.hpp"
+#include "grow/grown_tree.hpp"
+#include "grow/options.hpp"
+#include "grow/tree_rows.hpp"
+
+namespace hornbeam {
+
+// A node that may yet be split.
+struct Bud {
+  uint32_t id, depth;
+  uint32_t begin, count;  // in the buffer `depth % 2`
+  uint64_t seed;
+  double lowest_value, highest_value;
+  LiveColumns columns;
+};
+
+class Grower {
+ public:
+  Grower(const Problem& problem, const Job& job);
+
+  // Turns to the tree of these rows, and returns its root.
+  Bud begin_tree(TreeRows& rows, uint64_t seed);
+
+  // Grows all of the tree below `bud`, depth first, into the node `bud.id` of `tree`.
+  void grow(const Bud& bud, GrownTree& tree);
+
+  // The steps of grow(), for other orders of growth. Only those that take the tree change it.
+  // examine() returns whether the bud may be split, and describe() writes down what it found.
+  bool examine(const Bud& bud);
+  void describe(const Bud& bud, GrownTree& tree);
+  // The split to make, or null. It lasts until the next search.
+  Split* find_split(Bud& bud);
+  void divide(const Bud& bud, const Split& split);
+  void attach(const Bud& bud, const Split& split, GrownTree& tree, std::vector<Bud>& children);
+
+  // find_split() in parts, for sharing a node among threads. It can be when this is true.
+  bool tries_columns_apart(const Bud& bud) const;
+  BestSplit& begin_search(const Bud& bud);
+  void search(const Bud& bud, const uint32_t* columns, uint32_t count);
+  const std::vector<uint32_t>& constants() const { return constants_; }
+  Split* accepted_split();
+
+ private:
+  NodeRows rows_of(const Bud& bud) const {
+    return {rows_->buffers[bud.depth % 2].data() + bud.begin, bud.count};
+  }
+  Sample* children_rows(const Bud& bud) const { return rows_->buffers[1 - bud.depth % 2].data() + bud.begin; }
+  void open(const NodeRows& rows);
+  bool is_forced(const Bud& bud) const { return bud.depth == 0 && options_.root_feature != Split::kNoColumn; }
+  void search_drawn_columns(const Bud& bud);
+  Split* split_pair(const Bud& bud);
+  void divide_in_two(const Bud& bud, const Split& split);
+  void divide_in_many(const Bud& bud, const Split& split);
+  double predict(const Sample* samples, uint32_t count, const Bud& bud);
+  void clip(double* value, const Bud& bud) const;
+
+  const Problem& problem_;
+  const GrowthOptions& options_;
+  const Job& job_;
+  KeyReader reader_;
+  double weight_unit_ = 1;
+  std::unique_ptr<Splitter> splitter_;
+  ColumnDeck deck_;
+  LiveColumns all_columns_;
+  Router router_;
+  BestSplit best_;
+  bool pairs_are_simple_;
+
+  TreeRows* rows_ = nullptr;
+  double min_weight_ = 0, min_gain_ = 0;
+
+  NodeSummary summary_{};
+  double impurity_ = 0;
+  std::vector<uint32_t> columns_, constants_;
+  std::vector<Bud> stack_;
+
+  // What divide() found.
+  struct Division {
+    std::vector<uint32_t> counts;
+    uint32_t low_key, high_key;
+    bool met_missing;
+    double middle_value;  // between the children's predictions, on a monotonic column
+  } division_;
+};
+
+}  // namespace hornbeam

@@ -1,0 +1,54 @@
+// A tree as the builder leaves it: in keys and scaled units, with siblings side by side.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "data/tree_arrays.hpp"
+#include "grow/options.hpp"
+#include "score/tree_packer.hpp"
+
+namespace hornbeam {
+
+struct GrownNode {
+  double weight;
+  uint32_t n_rows;
+  uint32_t first_child = 0;  // 0 at a leaf
+  uint32_t column;
+  // The keys on either side of a cut; `high_key` is missing if only missing values go right.
+  uint32_t low_key, high_key;
+  bool is_cut, met_missing, missing_left;
+  bool has_one_class;
+  // The class, if the node has only one; otherwise where its prediction starts in `values`.
+  std::size_t value_at;
+  // For a cut, the drawn threshold or NaN; otherwise see `level_splits`.
+  union {
+    double drawn_threshold;
+    std::size_t level_split;
+  };
+  double impurity;
+};
+
+struct LevelSplit {
+  std::size_t first_level;
+  uint32_t n_levels, n_branches;
+};
+
+struct GrownTree {
+  std::vector<GrownNode> nodes;
+  std::vector<double> values;
+  std::vector<LevelSplit> level_splits;
+  std::vector<LevelBranch> levels;
+
+  // Leaves a root and nothing else.
+  void reset();
+  // Puts `subtree` in the place of the leaf `id`.
+  void graft(uint32_t id, const GrownTree& subtree);
+};
+
+// The two forms in which a tree leaves the builder, in the user's values and units.
+TreeArrays to_arrays(const GrownTree& tree, const Problem& problem, double weight_unit);
+std::vector<uint8_t> to_packed(const GrownTree& tree, const Problem& problem, double weight_unit,
+                               TreePacker& packer);
+
+}  // namespace hornbeam

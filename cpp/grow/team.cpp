@@ -1,0 +1,187 @@
+#include "grow/team.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <mutex>
+
+namespace hornbeam {
+
+namespace {
+
+// Less work than this, in rows × columns, is not worth waking the other threads for.
+constexpr std::size_t kLeastSharedCells = 1 << 12;
+// The top of a tree ends where nodes hold this share of the rows.
+constexpr uint32_t kSubtreeShare = 32;
+
+// A run of one bud's columns, and what its search found.
+struct Part {
+  std::size_t bud;
+  const uint32_t* columns;
+  uint32_t n_columns;
+  Split split = {};
+  std::vector<uint32_t> constants = {};
+};
+
+// Whole blocks of lanes, unless that would leave most threads idle.
+uint32_t columns_per_part(uint32_t n_columns) {
+  return n_columns <= 16 ? 4 : 8 * (1 + n_columns / 256);
+}
+
+std::size_t count_rows(const std::vector<Bud>& buds) {
+  std::size_t total = 0;
+  for (const Bud& bud : buds) total += bud.count;
+  return total;
+}
+
+// Drops the digits that rounding could have changed, so that equal gains tie.
+double rounded(double gain) {
+  const double spread = gain * (0x1p20 + 1);
+  return spread - (spread - gain);
+}
+
+}  // namespace
+
+Team::Team(const Problem& problem, Job& job, int size) : problem_(problem), job_(job) {
+  for (int i = 0; i < size; ++i) growers_.emplace_back(problem, job);
+}
+
+void Team::grow(TreeRows& rows, uint64_t seed, GrownTree& tree) {
+  const Bud root = begin_tree(rows, seed, tree);
+  const bool is_best_first = problem_.options.max_leaf_nodes != kNoLimit;
+  is_best_first ? grow_best_first(root, tree) : grow_top_then_subtrees(root, tree);
+}
+
+void Team::grow_alone(TreeRows& rows, uint64_t seed, GrownTree& tree) {
+  const Bud root = begin_tree(rows, seed, tree);
+  const bool is_best_first = problem_.options.max_leaf_nodes != kNoLimit;
+  is_best_first ? grow_best_first(root, tree) : growers_[0].grow(root, tree);
+}
+
+Bud Team::begin_tree(TreeRows& rows, uint64_t seed, GrownTree& tree) {
+  tree.reset();
+  Bud root;
+  for (Grower& grower : growers_) root = grower.begin_tree(rows, seed);
+  return root;
+}
+
+template <class Task>
+void Team::share(std::size_t n_tasks, std::size_t n_rows, Task&& task) {
+  if (growers_.size() > 1 && n_rows * problem_.table.n_columns() >= kLeastSharedCells) {
+    job_.for_each(n_tasks, [&](std::size_t i, int thread) { task(i, growers_[thread]); });
+  } else {
+    job_.stop_if_cancelled();
+    for (std::size_t i = 0; i < n_tasks; ++i) task(i, growers_[0]);
+  }
+}
+
+// Describes the buds in `tree`, and returns the split of each, if it has one.
+std::vector<Split> Team::find_splits(std::vector<Bud>& buds, GrownTree& tree) {
+  std::vector<Split> splits(buds.size());
+  std::vector<std::vector<uint32_t>> columns(buds.size());
+  std::vector<double> noises(buds.size());
+  std::mutex tree_lock;
+  share(buds.size(), count_rows(buds), [&](std::size_t b, Grower& grower) {
+    Bud& bud = buds[b];
+    const bool may_split = grower.examine(bud);
+    {
+      const std::lock_guard<std::mutex> guard(tree_lock);
+      grower.describe(bud, tree);
+    }
+    if (!may_split) return;
+    const bool is_large = std::size_t{bud.count} * problem_.table.n_columns() >= kLeastSharedCells;
+    if (is_large && grower.tries_columns_apart(bud)) {
+      bud.columns.list(columns[b]);
+      noises[b] = grower.begin_search(bud).noise();
+    } else if (const Split* split = grower.find_split(bud)) {
+      splits[b] = *split;
+    }
+  });
+
+  std::vector<Part> parts;
+  for (std::size_t b = 0; b < buds.size(); ++b) {
+    const auto count = static_cast<uint32_t>(columns[b].size());
+    for (uint32_t first = 0, step = columns_per_part(count); first < count; first += step) {
+      parts.push_back({b, &columns[b][first], std::min(step, count - first)});
+    }
+  }
+  share(parts.size(), count_rows(buds), [&](std::size_t p, Grower& grower) {
+    Part& part = parts[p];
+    grower.begin_search(buds[part.bud]);
+    grower.search(buds[part.bud], part.columns, part.n_columns);
+    part.constants = grower.constants();
+    if (const Split* split = grower.accepted_split()) part.split = *split;
+  });
+  for (std::size_t p = 0; p < parts.size();) {
+    const std::size_t b = parts[p].bud;
+    BestSplit best;
+    best.reset(noises[b], problem_.options.random_ties, buds[b].seed);
+    for (; p < parts.size() && parts[p].bud == b; ++p) {
+      best.offer(parts[p].split);
+      buds[b].columns.remove(parts[p].constants);
+    }
+    splits[b] = best.split();
+  }
+  return splits;
+}
+
+void Team::grow_best_first(const Bud& root, GrownTree& tree) {
+  // By falling gain, then by age.
+  std::map<std::pair<double, uint32_t>, std::pair<Bud, Split>> waiting;
+  std::vector<Bud> fresh{root};
+  for (uint32_t spare_leaves = problem_.options.max_leaf_nodes - 1;;) {
+    if (spare_leaves == 0) {
+      for (const Bud& bud : fresh) {
+        growers_[0].examine(bud);
+        growers_[0].describe(bud, tree);
+      }
+      return;
+    }
+    std::vector<Split> splits = find_splits(fresh, tree);
+    for (std::size_t b = 0; b < fresh.size(); ++b) {
+      if (!splits[b].exists()) continue;
+      const std::pair priority(-rounded(splits[b].gain), fresh[b].id);
+      waiting.try_emplace(priority, std::move(fresh[b]), std::move(splits[b]));
+    }
+    fresh.clear();
+    if (waiting.empty()) return;
+    const auto next = waiting.extract(waiting.begin());
+    const auto& [bud, split] = next.mapped();
+    if (split.n_branches - 1 > spare_leaves) continue;
+    spare_leaves -= split.n_branches - 1;
+    growers_[0].divide(bud, split);
+    growers_[0].attach(bud, split, tree, fresh);
+  }
+}
+
+// Near the root there are too few nodes to go round, so threads share their columns, level by
+// level. Below, each takes whole subtrees, the largest first.
+void Team::grow_top_then_subtrees(const Bud& root, GrownTree& tree) {
+  const std::size_t least_top_rows = std::max<std::size_t>(root.count / kSubtreeShare, kLeastSharedCells / problem_.table.n_columns());
+  std::vector<Bud> level, next{root}, small;
+  std::mutex tree_lock;
+  while (!next.empty()) {
+    level.clear();
+    for (Bud& bud : next) (bud.count > least_top_rows ? level : small).push_back(std::move(bud));
+    next.clear();
+    const std::vector<Split> splits = find_splits(level, tree);
+    share(level.size(), count_rows(level), [&](std::size_t b, Grower& grower) {
+      if (!splits[b].exists()) return;
+      grower.divide(level[b], splits[b]);
+      const std::lock_guard<std::mutex> guard(tree_lock);
+      grower.attach(level[b], splits[b], tree, next);
+    });
+  }
+
+  std::sort(small.begin(), small.end(), [](const Bud& a, const Bud& b) { return a.count > b.count; });
+  share(small.size(), count_rows(small), [&](std::size_t b, Grower& grower) {
+    const uint32_t id = std::exchange(small[b].id, 0);
+    GrownTree subtree;
+    subtree.reset();
+    grower.grow(small[b], subtree);
+    const std::lock_guard<std::mutex> guard(tree_lock);
+    tree.graft(id, subtree);
+  });
+}
+
+}  // namespace hornbeam

@@ -1,0 +1,46 @@
+// The rows of one tree. A node is a run of one of the two buffers, and its children are the same
+// run of the other.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "data/target.hpp"
+#include "simd/scratch.hpp"
+#include "split/split.hpp"
+
+namespace hornbeam {
+
+struct TreeRows {
+  Scratch<Sample> buffers[2];
+  uint32_t count = 0;
+  double weight = 0;       // in all
+  double weight_unit = 1;  // what a weight of 1 stands for
+
+  // Takes the rows for which weight_of(row) is positive.
+  template <class WeightOf>
+  void fill(uint32_t n_rows, const Target& target, WeightOf&& weight_of) {
+    // Lighter rows than this, beside the heaviest, would make products of weights vanish.
+    constexpr double kLeastWeight = 0x1p-200;
+    Sample* const samples = buffers[0].room(std::size_t{n_rows} + 1);
+    const int32_t* const labels = target.has_classes() && target.n_outputs == 1 ? target.labels.data() : nullptr;
+    uint32_t n_taken = 0;
+    double heaviest = 0, total = 0;
+    for (uint32_t row = 0; row < n_rows; ++row) {
+      const double row_weight = weight_of(row);
+      samples[n_taken] = {row, labels ? static_cast<uint32_t>(labels[row]) : 0, row_weight};
+      heaviest = std::max(heaviest, row_weight);
+      n_taken += row_weight > 0;
+    }
+    const double unit = natural_unit(&heaviest, 1);
+    for (uint32_t i = 0; i < n_taken; ++i) {
+      total += samples[i].weight = std::max(samples[i].weight / unit, kLeastWeight);
+    }
+    buffers[1].room(n_taken);
+    count = n_taken;
+    weight = total;
+    weight_unit = unit;
+  }
+};
+
+}  // namespace hornbeam
