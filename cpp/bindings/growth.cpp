@@ -13,10 +13,12 @@ namespace hornbeam::bindings {
 
 namespace {
 
-const std::map<std::string, Criterion> kCriteria = {
-    {"gini", Criterion::gini},           {"entropy", Criterion::entropy},
-    {"gain_ratio", Criterion::gain_ratio}, {"squared_error", Criterion::squared_error},
-    {"poisson", Criterion::poisson},     {"absolute_error", Criterion::absolute_error}};
+const std::map<std::string, Criterion> kCriteria = {{"gini", Criterion::gini},
+                                                    {"entropy", Criterion::entropy},
+                                                    {"gain_ratio", Criterion::gain_ratio},
+                                                    {"squared_error", Criterion::squared_error},
+                                                    {"poisson", Criterion::poisson},
+                                                    {"absolute_error", Criterion::absolute_error}};
 const std::map<std::string, SearchMethod> kMethods = {{"fastest", SearchMethod::fastest},
                                                       {"network", SearchMethod::network},
                                                       {"buckets", SearchMethod::buckets},
@@ -48,16 +50,21 @@ Target read_target(const py::handle& source) {
     target.n_classes = std::max(target.n_classes, static_cast<uint32_t>(py::len(labels)));
   }
   target.labels = to_vector<int32_t>(values, values.size());
-  const auto is_class = [&](int32_t label) { return static_cast<uint32_t>(label) < target.n_classes; };
-  require(std::all_of(target.labels.begin(), target.labels.end(), is_class), "A label is not one of the classes.");
+  const auto is_class = [&](int32_t label) {
+    return static_cast<uint32_t>(label) < target.n_classes;
+  };
+  require(std::all_of(target.labels.begin(), target.labels.end(), is_class),
+          "A label is not one of the classes.");
   return target;
 }
 
 uint32_t count_rows(const Target& target) {
-  return static_cast<uint32_t>(std::max(target.labels.size(), target.numbers.size()) / target.n_outputs);
+  return static_cast<uint32_t>(std::max(target.labels.size(), target.numbers.size()) /
+                               target.n_outputs);
 }
 
-SamplingOptions read_sampling(const py::handle& source, const py::handle& weights, const Target& target) {
+SamplingOptions read_sampling(const py::handle& source, const py::handle& weights,
+                              const Target& target) {
   SamplingOptions sampling;
   sampling.seed = source.attr("seed").cast<uint64_t>();
   sampling.n_draws = source.attr("n_draws").cast<std::optional<uint64_t>>().value_or(0);
@@ -65,22 +72,28 @@ SamplingOptions read_sampling(const py::handle& source, const py::handle& weight
   sampling.groups = to_vector<int32_t>(source.attr("groups"), count_rows(target));
   sampling.balanced = source.attr("balanced").cast<bool>();
   sampling.balance_weights = source.attr("balance_weights").cast<bool>();
-  require(target.has_classes() || !(sampling.balanced || sampling.balance_weights), "Only classes can be balanced.");
+  require(target.has_classes() || !(sampling.balanced || sampling.balance_weights),
+          "Only classes can be balanced.");
   return sampling;
 }
 
 class Builder {
  public:
-  Builder(const py::handle& buffers, const py::handle& schema, const py::handle& target, int n_threads)
+  Builder(const py::handle& buffers, const py::handle& schema, const py::handle& target,
+          int n_threads)
       : target_(read_target(target)), n_threads_(n_threads) {
     const TableView& view = table_view(buffers);
     const std::vector<ColumnInfo> infos = column_infos(schema);
-    require(view.n_columns == infos.size() && !infos.empty(), "The table does not match its schema.");
-    require(view.n_rows == count_rows(target_) && view.n_rows > 0, "The table does not match its target.");
-    run_job(n_threads, 5.0 * view.n_rows * view.n_columns, [&](Job& job) { table_.emplace(view, infos, job); });
+    require(view.n_columns == infos.size() && !infos.empty(),
+            "The table does not match its schema.");
+    require(view.n_rows == count_rows(target_) && view.n_rows > 0,
+            "The table does not match its target.");
+    run_job(n_threads, 5.0 * view.n_rows * view.n_columns,
+            [&](Job& job) { table_.emplace(view, infos, job); });
   }
 
-  py::dict tree(const py::handle& options, const py::handle& sampling, const py::handle& weights) const {
+  py::dict tree(const py::handle& options, const py::handle& sampling,
+                const py::handle& weights) const {
     return to_dict(grow(options, sampling, weights, true, 1, py::none(), grow_tree));
   }
 
@@ -88,7 +101,8 @@ class Builder {
   py::list forest(const py::handle& options, const py::handle& sampling, const py::handle& weights,
                   const TreeNumbers& numbers, const py::object& on_progress) const {
     constexpr bool in_detail = std::is_same_v<Result, std::vector<TreeArrays>>;
-    require(in_detail || !options.attr("multiway").cast<bool>(), "Multiway trees are packed from a Tree.");
+    require(in_detail || !options.attr("multiway").cast<bool>(),
+            "Multiway trees are packed from a Tree.");
     Result grown = grow(options, sampling, weights, in_detail, numbers.size(), on_progress,
                         [&](const Problem& problem, const Sampler& sampler, Job& job) {
                           return Grow(problem, sampler, numbers, job);
@@ -105,18 +119,24 @@ class Builder {
   }
 
  private:
-  template <class Grow, class Result = std::invoke_result_t<Grow, const Problem&, const Sampler&, Job&>>
+  template <class Grow,
+            class Result = std::invoke_result_t<Grow, const Problem&, const Sampler&, Job&>>
   Result grow(const py::handle& options, const py::handle& sampling, const py::handle& weights,
-              bool in_detail, std::size_t n_trees, const py::object& on_progress, Grow&& grow) const {
+              bool in_detail, std::size_t n_trees, const py::object& on_progress,
+              Grow&& grow) const {
     const Problem problem{*table_, target_, read_options(options), in_detail};
     SamplingOptions drawing = read_sampling(sampling, weights, target_);
-    const double n_rows = table_->n_rows(), n_tried = std::min(problem.options.max_features, table_->n_columns());
+    const double n_rows = table_->n_rows(),
+                 n_tried = std::min(problem.options.max_features, table_->n_columns());
     // A tree can be as deep as it has rows, so err on the long side.
     const double rough_ns = 10.0 * n_trees * n_rows * std::log2(n_rows + 1) * (n_tried + 4);
     Result result;
-    run_job(n_threads_, rough_ns, [&](Job& job) {
-      result = grow(problem, Sampler(std::move(drawing), target_, table_->n_rows()), job);
-    }, on_progress);
+    run_job(
+        n_threads_, rough_ns,
+        [&](Job& job) {
+          result = grow(problem, Sampler(std::move(drawing), target_, table_->n_rows()), job);
+        },
+        on_progress);
     return result;
   }
 
@@ -141,10 +161,12 @@ class Builder {
     options.min_weight_fraction_leaf = source.attr("min_weight_fraction_leaf").cast<double>();
     options.min_impurity_decrease = source.attr("min_impurity_decrease").cast<double>();
     options.random_ties = source.attr("random_ties").cast<bool>();
-    require((rules.criterion <= Criterion::gain_ratio) == target_.has_classes(), "The criterion does not suit the target.");
+    require((rules.criterion <= Criterion::gain_ratio) == target_.has_classes(),
+            "The criterion does not suit the target.");
     require(rules.monotonic.empty() || (target_.n_outputs == 1 && target_.n_classes <= 2),
             "Monotonic constraints need one output, and at most two classes.");
-    require(options.root_feature == Split::kNoColumn || options.root_feature < table_->n_columns(), "root_feature is not a column.");
+    require(options.root_feature == Split::kNoColumn || options.root_feature < table_->n_columns(),
+            "root_feature is not a column.");
     return options;
   }
 
@@ -162,7 +184,8 @@ py::array_t<uint32_t> draw_counts(const py::handle& sampling, const py::handle& 
 }
 
 py::array_t<uint8_t> in_bag_bits(const py::handle& sampling, const py::handle& source,
-                                 const py::handle& weights, const TreeNumbers& numbers, int n_threads) {
+                                 const py::handle& weights, const TreeNumbers& numbers,
+                                 int n_threads) {
   const Target target = read_target(source);
   const Sampler sampler(read_sampling(sampling, weights, target), target, count_rows(target));
   const std::size_t row_bytes = (std::size_t{sampler.n_rows()} + 7) / 8;
@@ -172,7 +195,8 @@ py::array_t<uint8_t> in_bag_bits(const py::handle& sampling, const py::handle& s
       std::vector<uint32_t> counts;
       sampler.draw(numbers[i], counts);
       uint8_t* const own = &bits[i * row_bytes];
-      for (uint32_t row = 0; row < counts.size(); ++row) own[row / 8] |= (counts[row] > 0) << row % 8;
+      for (uint32_t row = 0; row < counts.size(); ++row)
+        own[row / 8] |= (counts[row] > 0) << row % 8;
     });
   });
   return to_array(std::move(bits)).reshape({numbers.size(), row_bytes});
@@ -188,7 +212,8 @@ void register_growth(py::module_& module) {
       .def("grow_packed", &Builder::forest<std::vector<std::vector<uint8_t>>, grow_packed>);
   module.def("draw_counts", &draw_counts);
   module.def("in_bag_bits", &in_bag_bits);
-  module.def("instruction_set", [] { return kInstructionSets[static_cast<int>(instruction_set())]; });
+  module.def("instruction_set",
+             [] { return kInstructionSets[static_cast<int>(instruction_set())]; });
   module.def("limit_instruction_set", [](const std::string& name) {
     const auto found = std::find(kInstructionSets.begin(), kInstructionSets.end(), name);
     require(found != kInstructionSets.end(), "There is no such instruction set.");

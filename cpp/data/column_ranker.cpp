@@ -73,7 +73,8 @@ void read_values(const ColumnView& view, const ColumnInfo& info, std::size_t fir
 
 bool keys_by_offset(const ColumnRange& range, RankedColumn& column) {
   column.has_missing = range.has_missing;
-  column.is_constant = range.has_missing ? range.lowest > range.highest : range.lowest >= range.highest;
+  column.is_constant =
+      range.has_missing ? range.lowest > range.highest : range.lowest >= range.highest;
   if (column.info.kind != ColumnKind::numeric) {
     column.last_key = column.info.n_levels;
     return true;
@@ -158,7 +159,8 @@ uint32_t ColumnRanker::rank_by_sorting(const double* values, std::size_t count,
     }
     for (std::size_t i = begin; i < end; ++i) {
       const uint32_t row = position_of(sorted[i]);
-      sorted[i] = make_entry(static_cast<uint32_t>(bits_at(row) & ((uint64_t{1} << shift) - 1)), row);
+      sorted[i] =
+          make_entry(static_cast<uint32_t>(bits_at(row) & ((uint64_t{1} << shift) - 1)), row);
     }
     const Entry* run = sort_entries(sorted + begin, spare, end - begin);
     for (std::size_t i = 0; i < end - begin; ++i) {

@@ -41,7 +41,9 @@ Entry* sort_entries(Entry* entries, Entry* spare, std::size_t count) {
 
   uint32_t starts[1 << kMostDigitBits];
   for (int shift = 0; shift < bits; shift += digit_bits) {
-    const auto digit = [&](Entry entry) { return (key_of(entry) - lowest) >> shift & (n_digits - 1); };
+    const auto digit = [&](Entry entry) {
+      return (key_of(entry) - lowest) >> shift & (n_digits - 1);
+    };
     std::fill_n(starts, n_digits, 0);
     for (std::size_t i = 0; i < count; ++i) ++starts[digit(entries[i])];
     for (uint32_t d = 0, total = 0; d < n_digits; ++d) {

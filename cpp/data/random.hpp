@@ -28,7 +28,8 @@ class Random {
   // In [0, count).
   uint32_t below(uint32_t count) {
     const uint64_t bits = next();
-    return static_cast<uint32_t>(((bits >> 32) * count + ((bits & 0xffffffff) * count >> 32)) >> 32);
+    return static_cast<uint32_t>(((bits >> 32) * count + ((bits & 0xffffffff) * count >> 32)) >>
+                                 32);
   }
 
  private:

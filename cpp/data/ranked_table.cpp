@@ -72,7 +72,8 @@ void RankedTable::rank_dense(const TableView& table, Job& job) {
     const bool is_direct = keys_by_offset(ranges[c], column);
     if (column.is_constant) continue;
     (is_direct ? by_offset : by_sorting).push_back(c);
-    const double most_keys = is_direct ? column.last_key : std::min<double>(ranges[c].whole_span(), n_rows_);
+    const double most_keys =
+        is_direct ? column.last_key : std::min<double>(ranges[c].whole_span(), n_rows_);
     // Without missing values, keys are stored from 0: 256 grey levels then fit a byte.
     column.bias = !column.has_missing;
     const int bytes = (bit_width(static_cast<uint32_t>(most_keys) - column.bias) + 7) / 8;
@@ -87,8 +88,8 @@ void RankedTable::rank_dense(const TableView& table, Job& job) {
                          const uint32_t* keys) {
     constexpr decltype(&write_keys<1>) kWriters[] = {write_keys<1>, write_keys<2>, write_keys<3>,
                                                      write_keys<4>};
-    kWriters[bit_width(column.mask) / 8 - 1](keys, count, column.bias,
-                                             matrix + first * row_bytes_ + column.offset, row_bytes_);
+    kWriters[bit_width(column.mask) / 8 - 1](
+        keys, count, column.bias, matrix + first * row_bytes_ + column.offset, row_bytes_);
   };
 
   for_each_tile(n_rows_, job, [&](std::size_t first, std::size_t count, int) {
@@ -109,8 +110,8 @@ void RankedTable::rank_dense(const TableView& table, Job& job) {
   std::vector<Workspace> workspaces(job.n_threads());
   const std::size_t n_rows = n_rows_;
   const std::size_t fair_share = by_sorting.size() / (2 * job.n_threads());
-  const std::size_t group_size =
-      std::clamp<std::size_t>(std::min(kMostGroupValues / n_rows, fair_share), 1, kMostGroupColumns);
+  const std::size_t group_size = std::clamp<std::size_t>(
+      std::min(kMostGroupValues / n_rows, fair_share), 1, kMostGroupColumns);
   job.for_each(divide_up(by_sorting.size(), group_size), [&](std::size_t group, int thread) {
     const uint32_t* members = &by_sorting[group * group_size];
     const std::size_t size = std::min(group_size, by_sorting.size() - group * group_size);

@@ -62,7 +62,9 @@ class RankedTable {
   }
 
   // The cells of a sparse column that are not zero, by row.
-  const SparseCell* cells_begin(uint32_t index) const { return cells_.data() + cell_starts_[index]; }
+  const SparseCell* cells_begin(uint32_t index) const {
+    return cells_.data() + cell_starts_[index];
+  }
   const SparseCell* cells_end(uint32_t index) const { return cells_.data() + cell_ends_[index]; }
 
  private:

@@ -43,7 +43,8 @@ class LiveColumns {
       for (const uint32_t column : constants) first_word_ &= ~(uint64_t{1} << column);
     } else if (!constants.empty()) {
       auto words = std::make_shared<std::vector<uint64_t>>(*words_);
-      for (const uint32_t column : constants) (*words)[column / 64] &= ~(uint64_t{1} << column % 64);
+      for (const uint32_t column : constants)
+        (*words)[column / 64] &= ~(uint64_t{1} << column % 64);
       words_ = std::move(words);
     }
   }

@@ -21,10 +21,11 @@ Grower::Grower(const Problem& problem, const Job& job)
   if (rules.criterion == Criterion::gain_ratio) {
     splitter_ = with_gain_ratio(std::move(splitter_), setup, weight_unit_);
   }
-  pairs_are_simple_ = rules.criterion != Criterion::gain_ratio && rules.criterion != Criterion::poisson &&
-                      rules.monotonic.empty() && !rules.random_thresholds && !rules.multiway &&
-                      options_.min_weight_fraction_leaf == 0 && options_.min_impurity_decrease == 0 &&
-                      options_.max_leaf_nodes == kNoLimit && !problem.table.is_sparse();
+  pairs_are_simple_ =
+      rules.criterion != Criterion::gain_ratio && rules.criterion != Criterion::poisson &&
+      rules.monotonic.empty() && !rules.random_thresholds && !rules.multiway &&
+      options_.min_weight_fraction_leaf == 0 && options_.min_impurity_decrease == 0 &&
+      options_.max_leaf_nodes == kNoLimit && !problem.table.is_sparse();
 }
 
 Bud Grower::begin_tree(TreeRows& rows, uint64_t seed) {
@@ -74,7 +75,8 @@ void Grower::describe(const Bud& bud, GrownTree& tree) {
   node.n_rows = bud.count;
   node.impurity = impurity_;
   const bool is_monotonic = !options_.rules.monotonic.empty();
-  node.has_one_class = summary_.is_pure && target.has_classes() && target.n_outputs == 1 && !is_monotonic;
+  node.has_one_class =
+      summary_.is_pure && target.has_classes() && target.n_outputs == 1 && !is_monotonic;
   if (node.has_one_class) {
     node.value_at = rows_of(bud).samples[0].label;
     return;
@@ -126,7 +128,8 @@ BestSplit& Grower::begin_search(const Bud& bud) {
 }
 
 void Grower::search(const Bud& bud, const uint32_t* columns, uint32_t count) {
-  const NodeLimits limits{options_.min_samples_leaf, min_weight_, bud.lowest_value, bud.highest_value, bud.seed};
+  const NodeLimits limits{options_.min_samples_leaf, min_weight_, bud.lowest_value,
+                          bud.highest_value, bud.seed};
   splitter_->search(columns, count, limits, best_, constants_);
 }
 
@@ -140,7 +143,8 @@ void Grower::search_drawn_columns(const Bud& bud) {
   deck_.shuffle(bud.seed);
   columns_.resize(options_.max_features);
   std::size_t n_searched = 0;
-  for (uint32_t n_draws = options_.max_features; n_searched == constants_.size() && !deck_.is_empty(); n_draws = 1) {
+  for (uint32_t n_draws = options_.max_features;
+       n_searched == constants_.size() && !deck_.is_empty(); n_draws = 1) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < n_draws; ++i) {
       columns_[count] = deck_.draw();
@@ -181,7 +185,8 @@ void Grower::divide(const Bud& bud, const Split& split) {
   if (options_.rules.direction(split.column) != 0 && split.is_cut()) {
     const Sample* const left = children_rows(bud);
     const uint32_t n_left = division_.counts[0];
-    division_.middle_value = predict(left, n_left, bud) / 2 + predict(left + n_left, bud.count - n_left, bud) / 2;
+    division_.middle_value =
+        predict(left, n_left, bud) / 2 + predict(left + n_left, bud.count - n_left, bud) / 2;
     open(rows_of(bud));
   }
 }
@@ -236,8 +241,10 @@ void Grower::divide_in_many(const Bud& bud, const Split& split) {
 }
 
 // The first child ends up last in `children`, which is where a stack takes from.
-void Grower::attach(const Bud& bud, const Split& split, GrownTree& tree, std::vector<Bud>& children) {
-  if (tree.nodes.size() + split.n_branches > INT32_MAX) throw std::length_error("The tree has too many nodes.");
+void Grower::attach(const Bud& bud, const Split& split, GrownTree& tree,
+                    std::vector<Bud>& children) {
+  if (tree.nodes.size() + split.n_branches > INT32_MAX)
+    throw std::length_error("The tree has too many nodes.");
   const auto first_child = static_cast<uint32_t>(tree.nodes.size());
   GrownNode& node = tree.nodes[bud.id];
   node.weight = summary_.weight;
@@ -252,20 +259,24 @@ void Grower::attach(const Bud& bud, const Split& split, GrownTree& tree, std::ve
     node.drawn_threshold = split.drawn_threshold;
   } else {
     node.level_split = tree.level_splits.size();
-    tree.level_splits.push_back({tree.levels.size(), static_cast<uint32_t>(split.levels.size()), split.n_branches});
+    tree.level_splits.push_back(
+        {tree.levels.size(), static_cast<uint32_t>(split.levels.size()), split.n_branches});
     tree.levels.insert(tree.levels.end(), split.levels.begin(), split.levels.end());
   }
   // Missing values on their own are neither above nor below the rest.
-  const int direction = node.is_cut && node.high_key != kMissingKey ? options_.rules.direction(split.column) : 0;
+  const int direction =
+      node.is_cut && node.high_key != kMissingKey ? options_.rules.direction(split.column) : 0;
 
   uint32_t end = bud.begin + bud.count;
   for (uint32_t b = split.n_branches; b-- > 0; end -= division_.counts[b]) {
     tree.nodes.emplace_back();
-    children.push_back({first_child + b, bud.depth + 1, end - division_.counts[b], division_.counts[b],
-                        Random::derive(bud.seed, b), bud.lowest_value, bud.highest_value, bud.columns});
+    children.push_back({first_child + b, bud.depth + 1, end - division_.counts[b],
+                        division_.counts[b], Random::derive(bud.seed, b), bud.lowest_value,
+                        bud.highest_value, bud.columns});
     if (direction == 0) continue;
     Bud& child = children.back();
-    ((b == 0) == (direction > 0) ? child.highest_value : child.lowest_value) = division_.middle_value;
+    ((b == 0) == (direction > 0) ? child.highest_value : child.lowest_value) =
+        division_.middle_value;
   }
 }
 

@@ -50,9 +50,13 @@ class Grower {
   NodeRows rows_of(const Bud& bud) const {
     return {rows_->buffers[bud.depth % 2].data() + bud.begin, bud.count};
   }
-  Sample* children_rows(const Bud& bud) const { return rows_->buffers[1 - bud.depth % 2].data() + bud.begin; }
+  Sample* children_rows(const Bud& bud) const {
+    return rows_->buffers[1 - bud.depth % 2].data() + bud.begin;
+  }
   void open(const NodeRows& rows);
-  bool is_forced(const Bud& bud) const { return bud.depth == 0 && options_.root_feature != Split::kNoColumn; }
+  bool is_forced(const Bud& bud) const {
+    return bud.depth == 0 && options_.root_feature != Split::kNoColumn;
+  }
   void search_drawn_columns(const Bud& bud);
   Split* split_pair(const Bud& bud);
   void divide_in_two(const Bud& bud, const Split& split);

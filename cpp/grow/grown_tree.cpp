@@ -41,7 +41,8 @@ class SplitView {
       : tree_(tree), node_(node), column_(problem.table.column(node.column)) {
     const GrownNode* const children = &tree.nodes[node.first_child];
     for (uint32_t b = 1; b < n_branches(); ++b) {
-      heaviest_ = children[b].weight > children[heaviest_].weight * (1 + kTieTolerance) ? b : heaviest_;
+      heaviest_ =
+          children[b].weight > children[heaviest_].weight * (1 + kTieTolerance) ? b : heaviest_;
     }
   }
 
@@ -169,7 +170,8 @@ std::vector<uint8_t> to_packed(const GrownTree& tree, const Problem& problem, do
     stack.push_back(node.first_child + 1);
     stack.push_back(node.first_child);
     const SplitView split(tree, node, problem);
-    const bool missing_right = split.missing_branch() == 1, unseen_right = split.heaviest_branch() == 1;
+    const bool missing_right = split.missing_branch() == 1,
+               unseen_right = split.heaviest_branch() == 1;
     if (!node.is_cut) {
       listed.clear();
       split.for_each_level([&](int32_t code, uint32_t branch) {
@@ -177,8 +179,10 @@ std::vector<uint8_t> to_packed(const GrownTree& tree, const Problem& problem, do
       });
       packer.add_level_set(node.column, listed.data(), listed.size(), !unseen_right, missing_right);
     } else if (split.is_ordinal()) {
-      const double last_left = std::min<double>(split.threshold(), problem.table.column(node.column).last_key - 1);
-      packer.add_ordinal_cut(node.column, static_cast<uint32_t>(last_left), missing_right, unseen_right);
+      const double last_left =
+          std::min<double>(split.threshold(), problem.table.column(node.column).last_key - 1);
+      packer.add_ordinal_cut(node.column, static_cast<uint32_t>(last_left), missing_right,
+                             unseen_right);
     } else {
       packer.add_threshold(node.column, split.threshold(), missing_right);
     }

@@ -57,7 +57,9 @@ Sampler::Sampler(SamplingOptions options, const Target& target, uint32_t n_rows)
   } else {
     fill_urns_with_groups();
   }
-  urns_.erase(std::remove_if(urns_.begin(), urns_.end(), [](const Urn& urn) { return urn.is_empty(); }), urns_.end());
+  urns_.erase(
+      std::remove_if(urns_.begin(), urns_.end(), [](const Urn& urn) { return urn.is_empty(); }),
+      urns_.end());
   if (urns_.empty()) throw std::invalid_argument("No row has a positive weight.");
   for (Urn& urn : urns_) urn.close();
 }
@@ -73,7 +75,8 @@ void Sampler::fill_urns_with_groups() {
     if (weight(row) == 0) continue;
     int32_t& urn = urn_of_group[options_.groups[row]];
     const int32_t own = urn_of_row(row);
-    if (urn == kAbsent || std::pair(urn_sizes[own], own) < std::pair(urn_sizes[urn], urn)) urn = own;
+    if (urn == kAbsent || std::pair(urn_sizes[own], own) < std::pair(urn_sizes[urn], urn))
+      urn = own;
   }
   for (uint32_t group = 0; group < n_groups_; ++group) {
     if (urn_of_group[group] != kAbsent) urns_[urn_of_group[group]].add(group, 1);
@@ -102,10 +105,13 @@ void Sampler::draw(uint64_t tree, std::vector<uint32_t>& counts) const {
 void Sampler::fill(uint64_t tree, std::vector<uint32_t>& counts, TreeRows& rows) const {
   draw(tree, counts);
   const bool weights_were_chances = options_.n_draws > 0 && n_groups_ == 0;
-  const auto drawn_weight = [&](uint32_t row) { return counts[row] * (weights_were_chances ? 1 : weight(row)); };
+  const auto drawn_weight = [&](uint32_t row) {
+    return counts[row] * (weights_were_chances ? 1 : weight(row));
+  };
   if (!options_.balance_weights) return rows.fill(n_rows_, target_, drawn_weight);
 
-  std::vector<std::vector<double>> factors(target_.n_outputs, std::vector<double>(target_.n_classes));
+  std::vector<std::vector<double>> factors(target_.n_outputs,
+                                           std::vector<double>(target_.n_classes));
   for (uint32_t o = 0; o < target_.n_outputs; ++o) {
     double total = 0, n_present = 0;
     for (uint32_t row = 0; row < n_rows_; ++row) factors[o][label(row, o)] += drawn_weight(row);

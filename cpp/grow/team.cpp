@@ -157,7 +157,8 @@ void Team::grow_best_first(const Bud& root, GrownTree& tree) {
 // Near the root there are too few nodes to go round, so threads share their columns, level by
 // level. Below, each takes whole subtrees, the largest first.
 void Team::grow_top_then_subtrees(const Bud& root, GrownTree& tree) {
-  const std::size_t least_top_rows = std::max<std::size_t>(root.count / kSubtreeShare, kLeastSharedCells / problem_.table.n_columns());
+  const std::size_t least_top_rows = std::max<std::size_t>(
+      root.count / kSubtreeShare, kLeastSharedCells / problem_.table.n_columns());
   std::vector<Bud> level, next{root}, small;
   std::mutex tree_lock;
   while (!next.empty()) {
@@ -173,7 +174,8 @@ void Team::grow_top_then_subtrees(const Bud& root, GrownTree& tree) {
     });
   }
 
-  std::sort(small.begin(), small.end(), [](const Bud& a, const Bud& b) { return a.count > b.count; });
+  std::sort(small.begin(), small.end(),
+            [](const Bud& a, const Bud& b) { return a.count > b.count; });
   share(small.size(), count_rows(small), [&](std::size_t b, Grower& grower) {
     const uint32_t id = std::exchange(small[b].id, 0);
     GrownTree subtree;

@@ -23,7 +23,8 @@ struct TreeRows {
     // Lighter rows than this, beside the heaviest, would make products of weights vanish.
     constexpr double kLeastWeight = 0x1p-200;
     Sample* const samples = buffers[0].room(std::size_t{n_rows} + 1);
-    const int32_t* const labels = target.has_classes() && target.n_outputs == 1 ? target.labels.data() : nullptr;
+    const int32_t* const labels =
+        target.has_classes() && target.n_outputs == 1 ? target.labels.data() : nullptr;
     uint32_t n_taken = 0;
     double heaviest = 0, total = 0;
     for (uint32_t row = 0; row < n_rows; ++row) {

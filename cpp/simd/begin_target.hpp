@@ -13,7 +13,8 @@
 #if HORNBEAM_TARGET_BITS == 512
 #define HORNBEAM_TARGET avx512
 #ifdef __clang__
-#pragma clang attribute push(__attribute__((target("avx512vl,avx512dq,avx512bw,bmi,bmi2"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx512vl,avx512dq,avx512bw,bmi,bmi2"))), \
+                             apply_to = function)
 #else
 #pragma GCC push_options
 #pragma GCC target("avx512vl,avx512dq,avx512bw,bmi,bmi2")

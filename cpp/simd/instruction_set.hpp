@@ -22,14 +22,23 @@ void limit_instruction_set(InstructionSet most);
 // Calls the active build of a function that was compiled for each set; see begin_target.hpp.
 #if HORNBEAM_X86_KERNELS
 #define HORNBEAM_DECLARE_FOR_EACH_TARGET(...) \
-  namespace portable { __VA_ARGS__; }         \
-  namespace avx2 { __VA_ARGS__; }             \
-  namespace avx512 { __VA_ARGS__; }
-#define HORNBEAM_DISPATCH(name)                                \
-  (instruction_set() == InstructionSet::avx512 ? avx512::name  \
-   : instruction_set() == InstructionSet::avx2 ? avx2::name    \
+  namespace portable {                        \
+  __VA_ARGS__;                                \
+  }                                           \
+  namespace avx2 {                            \
+  __VA_ARGS__;                                \
+  }                                           \
+  namespace avx512 {                          \
+  __VA_ARGS__;                                \
+  }
+#define HORNBEAM_DISPATCH(name)                               \
+  (instruction_set() == InstructionSet::avx512 ? avx512::name \
+   : instruction_set() == InstructionSet::avx2 ? avx2::name   \
                                                : portable::name)
 #else
-#define HORNBEAM_DECLARE_FOR_EACH_TARGET(...) namespace portable { __VA_ARGS__; }
+#define HORNBEAM_DECLARE_FOR_EACH_TARGET(...) \
+  namespace portable {                        \
+  __VA_ARGS__;                                \
+  }
 #define HORNBEAM_DISPATCH(name) portable::name
 #endif

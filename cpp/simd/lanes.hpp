@@ -55,13 +55,13 @@ struct Lanes {
     return result;
   }
 
-#define HORNBEAM_EACH_PART(expression)                      \
-  Lanes result;                                             \
+#define HORNBEAM_EACH_PART(expression)                          \
+  Lanes result;                                                 \
   for (int p = 0; p < kParts; ++p) result.part[p] = expression; \
   return result;
-#define HORNBEAM_OPERATOR(op)                                           \
-  HORNBEAM_INLINE Lanes operator op(const Lanes& other) const {         \
-    HORNBEAM_EACH_PART(part[p] op other.part[p])                        \
+#define HORNBEAM_OPERATOR(op)                                   \
+  HORNBEAM_INLINE Lanes operator op(const Lanes& other) const { \
+    HORNBEAM_EACH_PART(part[p] op other.part[p])                \
   }
   HORNBEAM_OPERATOR(+)
   HORNBEAM_OPERATOR(-)
@@ -70,8 +70,10 @@ struct Lanes {
   HORNBEAM_OPERATOR(&)
   HORNBEAM_OPERATOR(|)
   HORNBEAM_OPERATOR(>>)
-  HORNBEAM_INLINE Lanes operator<<(int bits) const { HORNBEAM_EACH_PART(part[p] << bits) }
-  HORNBEAM_INLINE Lanes operator>>(int bits) const { HORNBEAM_EACH_PART(part[p] >> bits) }
+  HORNBEAM_INLINE Lanes operator<<(int bits) const {
+      HORNBEAM_EACH_PART(part[p] << bits)} HORNBEAM_INLINE Lanes operator>>(int bits) const {
+    HORNBEAM_EACH_PART(part[p] >> bits)
+  }
 
   // `then` in the lanes where a < b, or a == b, and `otherwise` in the rest.
   static HORNBEAM_INLINE Lanes if_less(const Lanes& a, const Lanes& b, const Lanes& then,
@@ -79,10 +81,10 @@ struct Lanes {
     HORNBEAM_EACH_PART(a.part[p] < b.part[p] ? then.part[p] : otherwise.part[p])
   }
   static HORNBEAM_INLINE Lanes if_equal(const Lanes& a, const Lanes& b, const Lanes& then,
-                                        const Lanes& otherwise) {
-    HORNBEAM_EACH_PART(a.part[p] == b.part[p] ? then.part[p] : otherwise.part[p])
-  }
-  HORNBEAM_INLINE Lanes at_most(const Lanes& other) const {
+                                        const Lanes& otherwise){
+      HORNBEAM_EACH_PART(a.part[p] == b.part[p] ? then.part[p]
+                                                : otherwise.part[p])} HORNBEAM_INLINE Lanes
+      at_most(const Lanes& other) const {
     return if_less(*this, other, *this, other);
   }
   HORNBEAM_INLINE Lanes at_least(const Lanes& other) const {

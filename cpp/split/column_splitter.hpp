@@ -92,7 +92,8 @@ class ColumnSplitter final : public Splitter {
   template <int N>
   uint32_t search_block(const Lane* lanes, int n_lanes) {
     const uint32_t n_rows = search_.n_rows();
-    const KeyBlock<N> block(search_, lanes, n_lanes, keys_.room((std::size_t{n_rows} + kTileRows) * N));
+    const KeyBlock<N> block(search_, lanes, n_lanes,
+                            keys_.room((std::size_t{n_rows} + kTileRows) * N));
     uint32_t met_missing = 0;
     for (int lane = 0; lane < n_lanes; ++lane) {
       if (block.span(lane) > 0) {

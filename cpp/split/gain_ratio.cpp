@@ -64,7 +64,8 @@ class GainRatioSplitter final : public Splitter {
   };
 
   double least_side_weight() const {
-    const double least = std::min(kLeastSideShare * weight_ / n_classes_, kMostSideWeight / weight_unit_);
+    const double least =
+        std::min(kLeastSideShare * weight_ / n_classes_, kMostSideWeight / weight_unit_);
     return least * (1 - kTieTolerance);
   }
 
@@ -78,7 +79,8 @@ class GainRatioSplitter final : public Splitter {
     });
     const Entry* const sorted = sort_entries(entries, spare_.room(rows.count), rows.count);
     double left = 0, count = 0;
-    for (uint32_t n_left = 1; n_left < rows.count && key_of(sorted[n_left]) != UINT32_MAX; ++n_left) {
+    for (uint32_t n_left = 1; n_left < rows.count && key_of(sorted[n_left]) != UINT32_MAX;
+         ++n_left) {
       left += rows.samples[position_of(sorted[n_left - 1])].weight;
       count += key_of(sorted[n_left - 1]) != key_of(sorted[n_left]) &&
                std::min(n_left, rows.count - n_left) >= limits.min_rows &&
@@ -92,7 +94,8 @@ class GainRatioSplitter final : public Splitter {
     double sums[2] = {}, counts[2] = {};
     for (const Test& test : tests_) {
       const ColumnInfo& info = table.column(test.split.column).info;
-      const bool has_many = info.kind == ColumnKind::nominal && info.n_levels >= kManyLevelsShare * table.n_rows();
+      const bool has_many =
+          info.kind == ColumnKind::nominal && info.n_levels >= kManyLevelsShare * table.n_rows();
       sums[has_many] += test.gain;
       counts[has_many] += 1;
     }
@@ -106,11 +109,13 @@ class GainRatioSplitter final : public Splitter {
     router_.set(split, reader_.table().column(split.column));
     reader_.with_key_at(split.column, [&](auto key_at) {
       router_.with_branch_of([&](auto branch_of) {
-        for (uint32_t i = 0; i < rows.count; ++i) weights[branch_of(key_at(i))] += rows.samples[i].weight;
+        for (uint32_t i = 0; i < rows.count; ++i)
+          weights[branch_of(key_at(i))] += rows.samples[i].weight;
       });
     });
     double information = 0;
-    for (const double weight : weights) information -= weight / weight_ * std::log2(weight / weight_);
+    for (const double weight : weights)
+      information -= weight / weight_ * std::log2(weight / weight_);
     return information;
   }
 

@@ -1,11 +1,42 @@
+from collections.abc import Callable
+
 import numpy as np
 
 from hornbeam._buffers import ForestBuffers, TableBuffers
+from hornbeam.data.schema import Schema
+from hornbeam.data.target import Target
+from hornbeam.growth.options import GrowthOptions, Sampling
 from hornbeam.model.tree import Tree
 
 FILE_MAGIC: bytes
 FILE_VERSION: int
 MAX_THREADS: int
+
+class Builder:
+    def __init__(
+        self, table: TableBuffers, schema: Schema, target: Target, n_threads: int, /
+    ) -> None: ...
+    def grow_tree(
+        self, options: GrowthOptions, sampling: Sampling, weights: np.ndarray | None, /
+    ) -> dict[str, np.ndarray]: ...
+    def grow_trees(
+        self,
+        options: GrowthOptions,
+        sampling: Sampling,
+        weights: np.ndarray | None,
+        trees: list[int],
+        on_progress: Callable[[int], object] | None,
+        /,
+    ) -> list[dict[str, np.ndarray]]: ...
+    def grow_packed(
+        self,
+        options: GrowthOptions,
+        sampling: Sampling,
+        weights: np.ndarray | None,
+        trees: list[int],
+        on_progress: Callable[[int], object] | None,
+        /,
+    ) -> list[np.ndarray]: ...
 
 class QuantileIndex:
     def __init__(
@@ -16,6 +47,19 @@ class QuantileIndex:
     ) -> np.ndarray: ...
 
 def allowed_threads() -> int: ...
+def instruction_set() -> str: ...
+def limit_instruction_set(name: str, /) -> None: ...
+def draw_counts(
+    sampling: Sampling, target: Target, weights: np.ndarray | None, tree: int, /
+) -> np.ndarray: ...
+def in_bag_bits(
+    sampling: Sampling,
+    target: Target,
+    weights: np.ndarray | None,
+    trees: list[int],
+    n_threads: int,
+    /,
+) -> np.ndarray: ...
 def map_file(path: str, /) -> np.ndarray: ...
 def parse_model_file(data: np.ndarray, /) -> dict: ...
 def pack_tree(tree: Tree, n_outputs: int, n_classes: int, /) -> np.ndarray: ...

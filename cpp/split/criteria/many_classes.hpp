@@ -109,10 +109,14 @@ class ManyClasses {
     double node_purity = 0;
     for (uint32_t c = 0; c < n_present_; ++c) {
       const Doubles<N> in_left = Doubles<N>::load(before + c * N);
-      const Doubles<N> in_right = Doubles<N>(totals_[c]) - in_left - Doubles<N>::load(bucket + c * N);
-      left_purity = left_purity + (logarithmic_ ? log_term<N>(in_left, left, 1) : in_left * in_left);
-      right_purity = right_purity + (logarithmic_ ? log_term<N>(in_right, right, 1) : in_right * in_right);
-      node_purity += logarithmic_ ? log_term<1>(totals_[c], weight_, 1)[0] : totals_[c] * shares_[c];
+      const Doubles<N> in_right =
+          Doubles<N>(totals_[c]) - in_left - Doubles<N>::load(bucket + c * N);
+      left_purity =
+          left_purity + (logarithmic_ ? log_term<N>(in_left, left, 1) : in_left * in_left);
+      right_purity =
+          right_purity + (logarithmic_ ? log_term<N>(in_right, right, 1) : in_right * in_right);
+      node_purity +=
+          logarithmic_ ? log_term<1>(totals_[c], weight_, 1)[0] : totals_[c] * shares_[c];
     }
     // These sums cancel, so allow for their rounding.
     const double slack = weight_ * kTieTolerance;

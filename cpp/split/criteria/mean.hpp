@@ -34,7 +34,8 @@ class Mean {
     lowest_ = lowest;
     highest_ = highest;
     const double range = highest - lowest;
-    const double scale = logarithmic_ ? centre + mean() : range * range * kTieTolerance * kTieTolerance;
+    const double scale =
+        logarithmic_ ? centre + mean() : range * range * kTieTolerance * kTieTolerance;
     noise_ = 8 * kRounding * weight * scale;
     return {weight, noise_, range == 0};
   }
@@ -94,7 +95,8 @@ class Mean {
   }
 
   // Any order of the bucket's rows keeps (weight, sum) inside a hexagon, as no residual is steeper
-  // than the node's extremes. The gain is convex, so it peaks at a corner; two are the bucket's ends.
+  // than the node's extremes. The gain is convex, so it peaks at a corner; two are the bucket's
+  // ends.
   template <int N>
   HORNBEAM_INLINE Doubles<N> bound(const double* before, const double* bucket) const {
     const Doubles<N> above = Doubles<N>::load(bucket + N), below = Doubles<N>::load(bucket + 2 * N);

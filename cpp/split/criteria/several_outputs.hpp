@@ -102,7 +102,8 @@ class SeveralOutputs {
     for (const uint32_t k : varying_) {
       const Doubles<N> sum = Doubles<N>::load(cells + (1 + k) * N);
       const Doubles<N> excess = sum - weight * means_[k];
-      total = total + (logarithmic_ ? log_gain<N>(sum, sides, totals_[1 + k], means_[k]) : excess * excess);
+      total = total +
+              (logarithmic_ ? log_gain<N>(sum, sides, totals_[1 + k], means_[k]) : excess * excess);
       if (refuses_zero_) {
         const Doubles<N> lesser = sum.at_most(Doubles<N>(totals_[1 + k]) - sum);
         total = Doubles<N>::if_less(8 * kRounding * totals_[1 + k], lesser, total, kRefused);

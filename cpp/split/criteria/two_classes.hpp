@@ -46,7 +46,8 @@ class TwoClasses {
 
   template <int N, class PositionIn>
   HORNBEAM_INLINE Doubles<N> add_rows(double* cells, PositionIn&& position_in) const {
-    const auto weights = Doubles<N>::from([&](int lane) { return signed_weights_[position_in(lane)]; });
+    const auto weights =
+        Doubles<N>::from([&](int lane) { return signed_weights_[position_in(lane)]; });
     const Doubles<N> in_second = weights.at_least(0.0), in_first = in_second - weights;
     in_first.add_to(cells);
     in_second.add_to(cells + N);
@@ -89,7 +90,7 @@ class TwoClasses {
 
   template <int N>
   HORNBEAM_INLINE Doubles<N> entropy_gain(const Doubles<N>& first, const Doubles<N>& second,
-                          const Sides<N>& sides) const {
+                                          const Sides<N>& sides) const {
     return (log_gain<N>(first, sides, totals_[0], shares_[0]) +
             log_gain<N>(second, sides, totals_[1], shares_[1])) *
            kBitsPerNat;

@@ -13,8 +13,8 @@ template <class Crit, int N>
 class BucketSearch {
  public:
   // Uses at most `most_buckets`, which must be at least 3, in each lane.
-  HORNBEAM_INLINE BucketSearch(Search<Crit>& search, const KeyBlock<N>& block, uint32_t most_buckets,
-               Scratch<double>& memory)
+  HORNBEAM_INLINE BucketSearch(Search<Crit>& search, const KeyBlock<N>& block,
+                               uint32_t most_buckets, Scratch<double>& memory)
       : search_(search), block_(block), counts_rows_(search.limits.min_rows > 1) {
     for (int lane = 0; lane < N; ++lane) {
       const uint32_t span = block.span(lane);
@@ -66,7 +66,8 @@ class BucketSearch {
     for (uint32_t first = 0, n_rows = search_.n_rows(); first < n_rows; first += kChunk) {
       const uint32_t count = std::min(kChunk, n_rows - first);
       for (uint32_t i = 0; i < count; ++i) {
-        (((Keys<N>::load(block_.row(first + i)) - base) >> shift) * stride + lanes).store(places + i * N);
+        (((Keys<N>::load(block_.row(first + i)) - base) >> shift) * stride + lanes)
+            .store(places + i * N);
       }
       for (uint32_t i = 0; i < count; ++i) {
         for (int l = 0; l < n_live_; ++l) {
@@ -97,7 +98,8 @@ class BucketSearch {
         (before + D::load(own + c * N)).store(cells + c * N);
         before.store(own + c * N);
       }
-      D gain = search_.template allowed_gain<N>(cells, criterion.template weight<N>(cells), block_.direction());
+      D gain = search_.template allowed_gain<N>(cells, criterion.template weight<N>(cells),
+                                                block_.direction());
       if (counts_rows_) {
         const D before = n_left;
         n_left = n_left + D::load(own + n_cells() * N);
@@ -106,7 +108,9 @@ class BucketSearch {
       }
       found.offer(D::if_less(place, last, gain, kRefused), place);
     }
-    block_.offer(found, [&](int lane, uint32_t index) { return block_.low(lane) + (index << shift_[lane]); });
+    block_.offer(found, [&](int lane, uint32_t index) {
+      return block_.low(lane) + (index << shift_[lane]);
+    });
   }
 
   void look_inside(int lane) {
@@ -141,7 +145,8 @@ class BucketSearch {
       // The bucket's last boundary has been offered, so leave out its last key. Without a limit on
       // rows, the number before the bucket then does not matter.
       uint32_t inner_end = end - 1;
-      while (inner_end > begin && key_of(sorted[inner_end - 1]) == key_of(sorted[end - 1])) --inner_end;
+      while (inner_end > begin && key_of(sorted[inner_end - 1]) == key_of(sorted[end - 1]))
+        --inner_end;
       const auto n_before = static_cast<uint32_t>(counts_rows_ ? before[n_cells() * N] : 0);
       scan_entries(search_, sorted + begin, inner_end - begin, cells.data(), n_before,
                    static_cast<int>(block_.direction()[lane]),

@@ -18,8 +18,13 @@ class KeyBlock {
  public:
   // `keys` needs room for N keys a row.
   template <class Crit>
-  HORNBEAM_INLINE KeyBlock(const Search<Crit>& search, const Lane* lanes, int n_lanes, uint32_t* keys)
-      : keys_(keys), lanes_(lanes), n_lanes_(n_lanes), n_rows_(search.n_rows()), best_(*search.best) {
+  HORNBEAM_INLINE KeyBlock(const Search<Crit>& search, const Lane* lanes, int n_lanes,
+                           uint32_t* keys)
+      : keys_(keys),
+        lanes_(lanes),
+        n_lanes_(n_lanes),
+        n_rows_(search.n_rows()),
+        best_(*search.best) {
     gather(search.reader);
     if (search.rules.random_thresholds) cut_at_random(search);
     if (!search.rules.monotonic.empty()) {
@@ -30,7 +35,9 @@ class KeyBlock {
   }
 
   // Keys run from low() to low() + span().
-  HORNBEAM_INLINE uint32_t* row(uint32_t position) const { return keys_ + std::size_t{position} * N; }
+  HORNBEAM_INLINE uint32_t* row(uint32_t position) const {
+    return keys_ + std::size_t{position} * N;
+  }
   HORNBEAM_INLINE Keys<N> low() const { return Keys<N>::load(low_); }
   HORNBEAM_INLINE Keys<N> span() const { return Keys<N>::load(span_); }
   HORNBEAM_INLINE const Doubles<N>& direction() const { return direction_; }
@@ -38,7 +45,9 @@ class KeyBlock {
   uint32_t low(int lane) const { return low_[lane]; }
   uint32_t span(int lane) const { return span_[lane]; }
   bool met_missing(int lane) const { return least_[lane] == kMissingKey; }
-  bool is_live(int lane) const { return span_[lane] > 0 && (!lanes_[lane].missing_left || met_missing(lane)); }
+  bool is_live(int lane) const {
+    return span_[lane] > 0 && (!lanes_[lane].missing_left || met_missing(lane));
+  }
   HORNBEAM_INLINE uint32_t widest_span() const {
     uint32_t widest = 0;
     for (int lane = 0; lane < N; ++lane) widest = std::max(widest, span_[lane]);
@@ -95,8 +104,10 @@ class KeyBlock {
       const auto column = [&](int lane) -> const RankedColumn& {
         return table.column(lanes_[lane < n_lanes_ ? lane : 0].column);
       };
-      const auto mask = Keys<N>::from([&](int lane) { return lane < n_lanes_ ? column(lane).mask : 0; });
-      const auto bias = Keys<N>::from([&](int lane) { return lane < n_lanes_ ? column(lane).bias : 1; });
+      const auto mask =
+          Keys<N>::from([&](int lane) { return lane < n_lanes_ ? column(lane).mask : 0; });
+      const auto bias =
+          Keys<N>::from([&](int lane) { return lane < n_lanes_ ? column(lane).bias : 1; });
       std::size_t offsets[N];
       for (int lane = 0; lane < N; ++lane) offsets[lane] = column(lane).offset;
       const Sample* const samples = reader.rows().samples;
@@ -104,7 +115,8 @@ class KeyBlock {
       const std::size_t stride = table.row_bytes();
       for (uint32_t i = 0, count = n_rows_; i < count; ++i) {
         const uint8_t* const bytes = matrix + samples[i].row * stride;
-        const auto words = Keys<N>::from([&](int lane) { return RankedTable::word_at(bytes + offsets[lane]); });
+        const auto words =
+            Keys<N>::from([&](int lane) { return RankedTable::word_at(bytes + offsets[lane]); });
         keep(i, (words & mask) + bias);
       }
     }

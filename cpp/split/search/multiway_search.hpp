@@ -18,7 +18,8 @@ void search_multiway(Search<Crit>& search, const LevelTable<Crit>& levels, uint3
   const uint32_t first = levels[0].key == kMissingKey;
   for (uint32_t i = 0; i < levels.size(); ++i) {
     const uint32_t l = (first + i) % levels.size();
-    if (levels[l].n_rows < search.limits.min_rows || levels[l].weight < search.limits.min_weight) continue;
+    if (levels[l].n_rows < search.limits.min_rows || levels[l].weight < search.limits.min_weight)
+      continue;
     if (levels[l].weight > most_weight * (1 + kTieTolerance)) {
       most_weight = levels[l].weight;
       heaviest = n_branches;
@@ -35,7 +36,8 @@ void search_multiway(Search<Crit>& search, const LevelTable<Crit>& levels, uint3
   std::vector<double> value(search.target.value_size());
   double gain = search.node_weight * search.criterion.impurity();
   for (const std::vector<Sample>& branch : rows) {
-    const double weight = branch_criterion.open({branch.data(), static_cast<uint32_t>(branch.size())}).weight;
+    const double weight =
+        branch_criterion.open({branch.data(), static_cast<uint32_t>(branch.size())}).weight;
     if (search.rules.criterion == Criterion::poisson) {
       branch_criterion.write_value(value.data());
       if (*std::min_element(value.begin(), value.end()) <= 0) return;

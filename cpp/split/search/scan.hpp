@@ -9,7 +9,10 @@ namespace hornbeam::HORNBEAM_TARGET {
 template <class Crit>
 struct Search {
   explicit Search(const SplitterSetup& setup)
-      : criterion(setup.target, setup.rules.criterion), target(setup.target), rules(setup.rules), reader(setup.reader) {}
+      : criterion(setup.target, setup.rules.criterion),
+        target(setup.target),
+        rules(setup.rules),
+        reader(setup.reader) {}
 
   uint32_t n_rows() const { return reader.rows().count; }
   const RankedColumn& column(uint32_t index) const { return reader.table().column(index); }
@@ -89,7 +92,8 @@ void scan_entries(Search<Crit>& search, const Entry* entries, uint32_t count, do
   if constexpr (Crit::kNeedsOrder) criterion.begin_scan(entries);
   Doubles<1> weight = criterion.template weight<1>(cells);
   for (uint32_t i = 0; i < count; ++i) {
-    weight = weight + criterion.template add_rows<1>(cells, [&](int) { return position_of(entries[i]); });
+    weight = weight +
+             criterion.template add_rows<1>(cells, [&](int) { return position_of(entries[i]); });
     const uint32_t key = key_of(entries[i]);
     if (i + 1 < count && key == key_of(entries[i + 1])) continue;
     if (!search.allows_rows(n_before + i + 1)) continue;

@@ -35,7 +35,8 @@ HORNBEAM_INLINE void search_by_network(Search<Crit>& search, const KeyBlock<N>& 
     const Doubles<N> key = next;
     next = to_doubles<N>(Keys<N>::load(row + N) >> position_bits);
     if (i + 1 < min_rows) continue;
-    const Doubles<N> gain = search.template allowed_gain<N>(cells.data(), weight, block.direction());
+    const Doubles<N> gain =
+        search.template allowed_gain<N>(cells.data(), weight, block.direction());
     found.offer(Doubles<N>::if_less(key, next, gain, kRefused), key);
   }
   block.offer(found, [&](int lane, uint32_t place) { return block.low(lane) + place; });

@@ -21,7 +21,8 @@ bool search_sparse(Search<Crit>& search, uint32_t column) {
   }
   if (low == high) return false;
 
-  Entry *first_negative = entries, *negatives_end = std::lower_bound(entries, entries + count, make_entry(zero, 0));
+  Entry *first_negative = entries,
+        *negatives_end = std::lower_bound(entries, entries + count, make_entry(zero, 0));
   Entry *first_positive = negatives_end, *const positives_end = entries + count;
   RandomCut cut{0, kNaN};
   if (search.rules.random_thresholds) {

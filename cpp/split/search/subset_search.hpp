@@ -46,7 +46,8 @@ class SubsetSearch {
 
     void move(uint32_t level, int sign) {
       const double* const moved = owner_.levels_.cells(level);
-      for (uint32_t c = 0; c < owner_.criterion_.n_cells(); ++c) cells_.data()[c] += sign * moved[c];
+      for (uint32_t c = 0; c < owner_.criterion_.n_cells(); ++c)
+        cells_.data()[c] += sign * moved[c];
       weight_ += sign * owner_.levels_[level].weight;
       n_rows_ += sign * owner_.levels_[level].n_rows;
     }
@@ -142,7 +143,8 @@ class SubsetSearch {
     profiles_.resize(std::size_t{levels_.size()} * n_channels);
     for (uint32_t l = 0; l < levels_.size(); ++l) {
       for (uint32_t k = 0; k < n_channels; ++k) {
-        const double difference = profiles_[std::size_t{l} * n_channels + k] = share(l, k) - means[k];
+        const double difference = profiles_[std::size_t{l} * n_channels + k] =
+            share(l, k) - means[k];
         spreads[k] += levels_[l].weight * difference * difference;
       }
     }
@@ -165,7 +167,9 @@ class SubsetSearch {
     const uint32_t n_channels = criterion_.n_channels();
     std::vector<double> axis(n_channels), next(n_channels);
     axis[start] = 1;
-    const auto profile = [&](uint32_t level) { return &profiles_[std::size_t{level} * n_channels]; };
+    const auto profile = [&](uint32_t level) {
+      return &profiles_[std::size_t{level} * n_channels];
+    };
     const auto score_of = [&](uint32_t level) {
       return std::inner_product(axis.begin(), axis.end(), profile(level), 0.0);
     };

@@ -14,7 +14,7 @@ class GrowthOptions:
 
     With `random_ties` the columns of each node compete in random order; otherwise the first wins.
     `monotonic` holds -1, 0 or 1 for each column: the direction of the prediction or, with two
-    classes, of the probability of the second.
+    classes, of the probability of the second. Every `search_method` finds the same splits.
     """
 
     criterion: Criterion
@@ -30,6 +30,7 @@ class GrowthOptions:
     multiway: bool = False
     root_feature: int | None = None
     monotonic: np.ndarray | None = None
+    search_method: Literal["fastest", "network", "buckets", "sorted"] = "fastest"
 
 
 @dataclass(frozen=True, slots=True)
