@@ -1,21 +1,12 @@
 #include "data/column_ranker.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace hornbeam {
 
 namespace {
 
 constexpr double kMostOffsetKeys = 256;
-
-// An integer that sorts as the number does, with -0.0 equal to 0.0.
-uint64_t sortable_bits(double value) {
-  value += 0.0;
-  uint64_t bits;
-  std::memcpy(&bits, &value, sizeof bits);
-  return bits ^ ((0 - (bits >> 63)) | uint64_t{1} << 63);
-}
 
 bool fits_float(double value) {
   return std::abs(value) <= std::numeric_limits<float>::max() && static_cast<float>(value) == value;
@@ -131,9 +122,9 @@ uint32_t ColumnRanker::rank_by_table(const double* values, std::size_t count,
 // Sorts on the leading 32 bits in which values differ, then each run of equal keys on the rest.
 uint32_t ColumnRanker::rank_by_sorting(const double* values, std::size_t count,
                                        const ColumnRange& range, uint32_t* keys) {
-  const uint64_t base = sortable_bits(range.lowest);
-  const int shift = std::max(bit_width(sortable_bits(range.highest) - base) - 32, 0);
-  const auto bits_at = [&](uint32_t row) { return sortable_bits(values[row]) - base; };
+  const uint64_t base = to_ordered(range.lowest);
+  const int shift = std::max(bit_width(to_ordered(range.highest) - base) - 32, 0);
+  const auto bits_at = [&](uint32_t row) { return to_ordered(values[row]) - base; };
   Entry* const first = entries_.room(count);
   Entry* const second = spare_.room(count);
   std::size_t n_present = 0;

@@ -6,15 +6,14 @@
 #include <cstring>
 #include <vector>
 
+#include "hornbeam/keys.hpp"
 #include "hornbeam/table_view.hpp"
 #include "parallel/job.hpp"
 #include "simd/scratch.hpp"
 
 namespace hornbeam {
 
-// Present values have keys from 1. A level's key is its code plus one.
-constexpr uint32_t kMissingKey = 0;
-
+// Present values have keys from 1, after kMissingKey. A level's key is its code plus one.
 struct RankedColumn {
   ColumnInfo info;
   bool has_missing = false;

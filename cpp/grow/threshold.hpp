@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <cstring>
+
+#include "hornbeam/keys.hpp"
 
 namespace hornbeam {
 
@@ -30,10 +31,8 @@ inline double tidy_middle(double low, double high, double middle) {
 inline double threshold_between(double low, double high) {
   const double middle = low / 2 + high / 2;
   if (!(middle >= low && middle < high)) return low;
-  uint64_t bits;
-  std::memcpy(&bits, &middle, sizeof bits);
   // A midpoint with this few bits was not rounded. That covers whole numbers and infinities.
-  return bits & 0xffffff ? tidy_middle(low, high, middle) : middle;
+  return bit_cast<uint64_t>(middle) & 0xffffff ? tidy_middle(low, high, middle) : middle;
 }
 
 }  // namespace hornbeam
