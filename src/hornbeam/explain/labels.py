@@ -7,6 +7,7 @@ import textwrap
 
 import numpy as np
 
+from hornbeam.explain.outcomes import Outcomes
 from hornbeam.model.tree import Tree
 from hornbeam.model.wording import one_line
 
@@ -37,13 +38,18 @@ class Colours:
     """The colours of a tree's nodes, which show its first output.
 
     `legend` names the colours of the classes. When they run out, the rarest classes share one.
+    In regression it gives the scale of the bars, which is that of the `shown` nodes.
     """
 
-    def __init__(self, tree: Tree) -> None:
-        self._values = tree.value[:, 0]
-        self._low, self._high = self._values[:, 0].min(), self._values[:, 0].max()
-        self.legend: list[tuple[str, str]] = []
-        if tree.classes is not None:
+    def __init__(self, tree: Tree, shown: list[int]) -> None:
+        self._values, self._is_regression = tree.value[:, 0], tree.classes is None
+        if tree.classes is None:
+            low, self._high = self._values[shown].min(), self._values[shown].max()
+            # Bars start at zero unless that would hide the differences between them.
+            self._low = 0.0 if 0 < low < self._high / 2 else low
+            ends = map(Outcomes(tree).number, (self._low, self._high))
+            self.legend = [("prediction, from {} to {}".format(*ends), MEAN_COLOUR)]
+        else:
             labels = tree.classes[0]
             commonest = np.argsort(-self._values[0, : len(labels)], kind="stable")
             self._coloured, self._others = (
@@ -57,7 +63,7 @@ class Colours:
     def bar(self, node: int) -> list[tuple[float, str]]:
         """The share and colour of each class, or of the mean between the lowest and the highest."""
         value = self._values[node]
-        if not self.legend:
+        if self._is_regression:
             extent = self._high - self._low
             return [(float((value[0] - self._low) / extent) if extent else 1.0, MEAN_COLOUR)]
         shares = [*value[self._coloured].tolist(), float(value[self._others].sum())]
@@ -66,7 +72,7 @@ class Colours:
     def tint(self, node: int) -> str:
         """A pale background, deeper where one class prevails or the mean is high."""
         strength, colour = max(self.bar(node), key=lambda part: part[0])
-        if self.legend:
+        if not self._is_regression:
             even = 1 / max(len(self.legend), 2)
             strength = max(strength - even, 0) / (1 - even)
         opacity = 0.04 + 0.22 * strength

@@ -72,7 +72,7 @@ def export_graphviz(
     check_count("max_levels", max_levels, least=2)
     tree = renamed_tree(m, feature_names, class_names)
     wording, outline = Wording(tree.schema, max_levels=max_levels), Outline(tree, max_depth)
-    outcomes, colours = Outcomes(tree, precision), Colours(tree)
+    outcomes, colours = Outcomes(tree, precision), Colours(tree, outline.nodes)
 
     look = f'fontname={_quoted([fontname])}, fontcolor="{INK}", color="{LINE}"'
     style = "filled,rounded" if rounded else "filled"

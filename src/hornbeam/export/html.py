@@ -94,7 +94,7 @@ def export_html(
     figures = measure_segments(m, X, y, sample_weight, pos_label)
     legend = (
         f'<span><i style="background:{colour}"></i>{escape(name)}</span>'
-        for name, colour in Colours(tree).legend
+        for name, colour in Colours(tree, outline.nodes).legend
     )
     assets = files("hornbeam.export")
     page = _PAGE.format(

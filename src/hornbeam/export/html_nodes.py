@@ -56,7 +56,7 @@ def _bar(parts: list[tuple[float, str]]) -> str:
 class _Rows:
     def __init__(self, tree: Tree, outline: Outline) -> None:
         self._tree, self._outline = tree, outline
-        self._outcomes, self._colours = Outcomes(tree), Colours(tree)
+        self._outcomes, self._colours = Outcomes(tree), Colours(tree, outline.nodes)
         self._short = Wording(tree.schema, max_levels=_LEVELS_IN_A_ROW, typeset=True)
         self._full = Wording(tree.schema, typeset=True)
 
@@ -71,8 +71,9 @@ class _Rows:
         if node:
             condition = branch_condition(tree, node, fallbacks=False)
             label, full_label = self._short.condition(condition), self._full.condition(condition)
-        marker = self._outline.marker(node)
-        aside = ", ".join([*outcomes.test(node), *([f"… {marker}"] if marker else [])])
+        test, marker = outcomes.test(node), self._outline.marker(node)
+        aside = f"split by {one_line(tree.nodes[node].feature)}: {', '.join(test)}" if test else ""
+        aside += f" … {marker}" if marker else ""
         details = escape("\n".join([full_label, *self._details(node)]))
         return (
             f'<{tag} class="row{" leaf" * bool(tree.is_leaf[node])}" id="n{node}" tabindex="0" '

@@ -28,7 +28,8 @@ function showDetails({ target, clientX }) {
   tooltip.textContent = row.dataset.details;
   tooltip.style.left = "0";
   const box = row.getBoundingClientRect();
-  const left = Math.min((clientX ?? box.left) + 16, innerWidth - tooltip.offsetWidth - 24);
+  const clearOfLabels = Math.max((clientX ?? 0) + 16, box.left + box.width / 3);
+  const left = Math.min(clearOfLabels, innerWidth - tooltip.offsetWidth - 24);
   const fitsBelow = box.bottom + tooltip.offsetHeight + 8 < innerHeight;
   const top = fitsBelow ? box.bottom + 4 : box.top - tooltip.offsetHeight - 4;
   tooltip.style.left = `${Math.max(left, 0)}px`;

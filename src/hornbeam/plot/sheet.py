@@ -16,6 +16,7 @@ from matplotlib.text import Text
 from hornbeam.plot.fonts import literal_text
 
 FONT_SIZE = 9.0
+_LINE_SPACING, _DESCENT = 1.25, 0.3  # in font sizes
 _POINTS_AN_INCH = 72
 _LARGEST_FIGURE = 120 * _POINTS_AN_INCH
 _LARGEST_ZOOM = 1.5
@@ -28,9 +29,10 @@ class Block:
     text: Text
     width: float
     height: float
+    descent: float
 
     def place(self, centre: float, top: float) -> None:
-        self.text.set_position((centre, top))
+        self.text.set_position((centre, top + self.height - self.descent))
 
 
 class Sheet(Artist):
@@ -58,12 +60,13 @@ class Sheet(Artist):
         # A fallback font seldom has a bold face.
         weight = "bold" if bold and all(map(str.isascii, lines)) else "normal"
         text = self.ax.text(0, 0, "\n".join(lines), color=colour, **self._literal)
-        text.set(fontsize=size * FONT_SIZE, fontweight=weight, ha="center", va="top")
-        text.set(linespacing=1.25, in_layout=False, clip_on=True)
+        text.set(fontsize=size * FONT_SIZE, fontweight=weight, ha="center", va="baseline")
+        text.set(linespacing=_LINE_SPACING, in_layout=False, clip_on=True)
         self._font_sizes[text] = size * FONT_SIZE
         extent, scale = text.get_window_extent(), _POINTS_AN_INCH / self.ax.figure.dpi
+        height = max(extent.height * scale, len(lines) * _LINE_SPACING * size * FONT_SIZE)
         # Small type is snapped to pixels, which can widen it a little.
-        return Block(text, 1.04 * extent.width * scale, extent.height * scale)
+        return Block(text, 1.04 * extent.width * scale, height, _DESCENT * size * FONT_SIZE)
 
     def box(
         self,
@@ -99,7 +102,7 @@ class Sheet(Artist):
         self._rescale()
 
     def _add(self, patch: Patch) -> None:
-        self.ax.add_artist(patch).set_in_layout(False)
+        self.ax.add_artist(patch).set(in_layout=False, snap=False)
         self._line_widths[patch] = patch.get_linewidth()
 
     def _rescale(self) -> None:

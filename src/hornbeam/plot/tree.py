@@ -17,12 +17,12 @@ from hornbeam.explain.rounding import rounded_cut
 from hornbeam.model.conditions import branch_condition
 from hornbeam.model.tree import Tree
 from hornbeam.model.wording import Wording, cut_as_gap
-from hornbeam.plot.cards import Card, Content
+from hornbeam.plot.cards import Card, Content, match_widths
 from hornbeam.plot.layout import tidy_positions
 from hornbeam.plot.sheet import Sheet
 
 _MOST_LEAVES_WHOLE, _MOST_LEAVES_CUT, _DEEPEST = 32, 16, 10
-_LABEL_WIDTH = 22  # in characters; the rest are in points
+_LABEL_WIDTH, _LEGEND_WIDTH = 22, 60  # in characters; the rest are in points
 _GUTTER = 12.0
 _STEM = 12.0
 _MARGIN = 10.0
@@ -90,7 +90,7 @@ def plot_tree(
     outline = Outline(tree, depth, max_children=_MOST_LEAVES_WHOLE)
     write_cut = cut_as_gap if gaps else partial(rounded_cut, decimals=precision)
     wording = Wording(tree.schema, write_cut, max_levels, typeset=True)
-    outcomes, colours = Outcomes(tree, precision), Colours(tree)
+    outcomes, colours = Outcomes(tree, precision), Colours(tree, outline.nodes)
 
     def content(node: int) -> Content:
         size = "" if proportion else f"{outcomes.size(node)} · "
@@ -111,6 +111,7 @@ def plot_tree(
     contents = {node: content(node) for node in outline.nodes}
     sheet = Sheet(ax, "".join(map(repr, contents.values())) + repr(colours.legend))
     cards = {node: Card(sheet, content, rounded) for node, content in contents.items()}
+    match_widths(cards.values())
     left, right, bottom = _draw_nodes(sheet, tree, outline, cards)
     right, bottom = _draw_legend(sheet, colours.legend, left, right, bottom)
     sheet.frame(left - _MARGIN, right + _MARGIN, -_MARGIN, bottom + _MARGIN, fontsize)
@@ -163,11 +164,11 @@ def _draw_legend(
     """Name the colours below the tree. Gives the new right and bottom edges."""
     x, top = left, bottom + 1.5 * _STEM
     for name, colour in legend:
-        block = sheet.text(wrap(name, _LABEL_WIDTH), INK)
+        block = sheet.text(wrap(name, _LEGEND_WIDTH), INK)
         width = 1.5 * _SWATCH + block.width
         if x > left and x + width > right:
             x, top = left, bottom + _SWATCH / 2
-        sheet.box((x, top + 1, _SWATCH, _SWATCH), colour, radius=1.5)
+        sheet.box((x, top + 1.5, _SWATCH, _SWATCH), colour, radius=1.5)
         block.place(x + width - block.width / 2, top)
         right, bottom = max(right, x + width), max(bottom, top + block.height)
         x += width + _GUTTER
