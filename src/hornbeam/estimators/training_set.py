@@ -44,21 +44,22 @@ def fingerprint(schema: Schema, table: Table, target: Target) -> tuple[int, int]
     They are cheap, and tell other rows, or the same in another order, from the training rows.
     """
     probe = table.take(np.arange(0, table.n_rows, table.n_rows // _PROBED_ROWS + 1))
-    if probe.is_sparse:
-        cells = probe.columns.tocsr().astype(np.float64)
-        cells.eliminate_zeros()
-        return _checksum(np.append(cells.data, cells.indices)), _checksum(target.values)
-    by_column = np.array(probe.columns, dtype=np.float64)
-    cells = by_column if isinstance(probe.columns, list) else by_column.T
+    cells = _cells(schema, probe)
+    # NaN has many bit patterns, and zero has two.
+    canonical = np.where(np.isnan(cells), np.nan, cells + 0.0)
+    return zlib.crc32(canonical.tobytes()), zlib.crc32(target.values.tobytes())
+
+
+def _cells(schema: Schema, table: Table) -> np.ndarray:
+    """The content of a table as float64, whichever dtypes held it."""
+    if table.is_sparse:
+        matrix = table.columns.tocsr().astype(np.float64)
+        matrix.eliminate_zeros()
+        return np.append(matrix.data, matrix.indices)
+    cells = np.array(table.columns if isinstance(table.columns, list) else table.columns.T, float)
     for index, column in enumerate(schema.columns):
         if column.kind == "ignored":
             cells[index] = 0
         elif column.has_levels:
             cells[index, cells[index] < 0] = np.nan
-    return _checksum(cells), _checksum(target.values)
-
-
-def _checksum(numbers: np.ndarray) -> int:
-    # NaN has many bit patterns, and zero has two.
-    canonical = np.where(np.isnan(numbers), np.nan, numbers + 0.0)
-    return zlib.crc32(np.ascontiguousarray(canonical, dtype="<f8").data)
+    return cells

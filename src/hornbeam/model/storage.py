@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -28,6 +29,12 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     model : fitted estimator or Model
     path : str or path-like
     """
+    if lost := getattr(model, "_beyond_model", None):
+        warnings.warn(
+            f"A model file does not hold this estimator's {lost}. Pickle the estimator to keep "
+            "them, or save its model_ to go without.",
+            stacklevel=2,
+        )
     _replace_file(os.fsdecode(path), file_parts(as_model(model)))
 
 
