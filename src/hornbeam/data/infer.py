@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import compress, repeat
 from typing import Any
 
@@ -17,6 +18,7 @@ from hornbeam.data.table import Table
 from hornbeam.data.values import (
     FAMILY,
     MICROSECONDS_A_DAY,
+    Unit,
     is_missing,
     level_order,
     to_level,
@@ -84,7 +86,7 @@ def _check_shape(source: Source, weights: np.ndarray | None) -> None:
 
 def _column_names(source: Source) -> list[str]:
     if source.labels is None or not source.is_named:
-        return [f"x{position}" for position in range(source.n_columns)]
+        return _plain_schema(source.n_columns, "number").names
     names = list(map(str, source.labels))
     check_unique(names, names)
     return names
@@ -95,8 +97,13 @@ def _matrix_schema(source: Source, names: list[str]) -> Schema:
     if not source.is_sparse and _may_round(matrix):
         for name, values in zip(names, matrix.T, strict=True):
             _warn_if_merged(name, values, values)
-    unit: Any = "boolean" if matrix.dtype == bool else "number"
-    return Schema(tuple(Column(name, unit=unit) for name in names))
+    return _plain_schema(source.n_columns, "boolean" if matrix.dtype == bool else "number")
+
+
+@lru_cache(maxsize=8)
+def _plain_schema(n_columns: int, unit: Unit) -> Schema:
+    """Shared between fits, so that those on a wide array do no work for each column."""
+    return Schema(tuple(Column(f"x{position}", unit=unit) for position in range(n_columns)))
 
 
 def _infer(name: str, raw: Raw, rows: Rows) -> Encoded:

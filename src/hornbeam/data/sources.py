@@ -42,6 +42,8 @@ class Source:
 
 def open_table(X: Any) -> Source:
     """Recognise a table. Arrays and lists import no other library."""
+    if isinstance(X, Source):
+        return X
     if isinstance(X, np.ndarray):
         return _open_array(X)
     if isinstance(X, list | tuple):
@@ -53,7 +55,11 @@ def open_table(X: Any) -> Source:
         return _open_sparse(X)
     if isinstance(X, Mapping):
         return _open_columns(X)
-    return open_frame(X) or _open_array(as_array(X))
+    if frame := open_frame(X):
+        return frame
+    if (array := as_array(X)).ndim == 0:
+        raise ValueError(f"Expected a 2D table, such as an array or a data frame, got {X!r:.80}.")
+    return _open_array(array)
 
 
 def open_frame(X: Any) -> Source | None:

@@ -94,7 +94,7 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     if (weights < 0).any():
         row = weights.argmin()
         raise ValueError(f"sample_weight must not be negative, but row {row} has {weights[row]}.")
-    if not weights.any():
+    if n_rows and not weights.any():
         raise ValueError("sample_weight is zero for every row: at least one weight must not be.")
     with np.errstate(over="ignore"):
         if np.isinf(weights.sum()):

@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, Regre
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import StrOptions
-from sklearn.utils.validation import _num_samples
 
 from hornbeam.data.infer import read_training_table
 from hornbeam.data.schema import Schema
+from hornbeam.data.sources import open_table
 from hornbeam.data.table import Table
 from hornbeam.data.target import Target, read_classes, read_numbers, read_weights
 from hornbeam.estimators.class_weights import weigh_rows, weights_by_class
@@ -127,9 +127,10 @@ class ModelEstimator(MultiOutputMixin, BaseEstimator):
     def _read(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         """Check the parameters, and encode the arguments of `fit`."""
         self._validate_params()
-        weights = None if sample_weight is None else read_weights(sample_weight, _num_samples(X))
+        source = open_table(X)
+        weights = read_weights(sample_weight, source.n_rows)
         schema, table = read_training_table(
-            X,
+            source,
             categorical_features=self.categorical_features,
             ordinal_features=self.ordinal_features,
             weights=weights,
