@@ -15,7 +15,7 @@ namespace hornbeam {
 template <class Score>
 void score_in_batches(Job& job, const Forest& forest, const TableView& table, Score score) {
   // A batch is worth handing out, and brief enough for Ctrl-C to be answered soon.
-  constexpr double kLeastNs = 5e4, kMostNs = 1e8;
+  constexpr double kLeastNs = 5e4, kMostNs = 2.5e8;
   const double row_ns = forest.rough_ns(1);
   const double block_ns = forest.rough_ns(block_rows(forest, table));
   const auto most_rows =

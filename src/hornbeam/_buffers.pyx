@@ -48,6 +48,7 @@ cdef extern from "hornbeam/scorer.hpp" namespace "hornbeam" nogil:
 
     cdef cppclass Forest:
         Forest(vector[ColumnInfo], uint32_t, uint32_t, const vector[Blob]&) except +
+        size_t n_columns()
         uint32_t width()
         double rough_ns(size_t)
 
@@ -60,7 +61,7 @@ cdef extern from "hornbeam/scorer.hpp" namespace "hornbeam" nogil:
 cdef double BRIEF_NS = 3e5
 cdef double INSTANT_NS = 1e4
 
-cdef object empty = np.empty
+cdef object empty = np.empty, ndarray = np.ndarray
 cdef object FLOAT64 = np.dtype(np.float64), INT64 = np.dtype(np.int64)
 cdef tuple KINDS = ("numeric", "ordinal", "nominal", "ignored")
 cdef dict DTYPES = {
@@ -82,7 +83,7 @@ cdef class HeldBuffers:
 
 
 cdef class TableBuffers(HeldBuffers):
-    """Holds the arrays of a `Table` while C++ reads them through `capsule`."""
+    """Holds the arrays of a `Table`, or a bare matrix, while C++ reads them through `capsule`."""
 
     cdef TableView view
 
@@ -90,9 +91,9 @@ cdef class TableBuffers(HeldBuffers):
         cdef ColumnView column
         cdef Py_ssize_t step
         cdef size_t i
-        columns = table.columns
-        self.view.n_rows = table.n_rows
+        columns = table if type(table) is ndarray else table.columns
         if isinstance(columns, list):
+            self.view.n_rows = table.n_rows
             self.view.n_columns = len(columns)
             self.held.reserve(self.view.n_columns)
             shape = (table.n_rows,)
@@ -100,7 +101,7 @@ cdef class TableBuffers(HeldBuffers):
                 if array.shape != shape:
                     raise ValueError("The columns of a table must have the same length.")
                 self.view.columns.push_back(self.hold(array))
-        elif isinstance(columns, np.ndarray):
+        elif isinstance(columns, ndarray):
             self.view.n_rows, self.view.n_columns = columns.shape
             column = self.hold(columns)
             step = self.held.back().strides[1]
@@ -140,6 +141,7 @@ cdef class ForestBuffers(HeldBuffers):
     cdef unique_ptr[Forest] forest
     cdef readonly size_t brief_rows
     cdef readonly uint32_t n_outputs
+    cdef bint takes_numbers
 
     def __cinit__(self, schema, classes, packed):
         cdef vector[ColumnInfo] infos
@@ -158,7 +160,20 @@ cdef class ForestBuffers(HeldBuffers):
         self.n_outputs = blobs.at(0).width() if classes is None else len(classes)
         cdef uint32_t n_classes = 0 if classes is None else max(map(len, classes))
         self.forest.reset(new Forest(infos, self.n_outputs, n_classes, blobs))
+        self.takes_numbers = schema.takes_numbers
         self.brief_rows = max(<size_t>(BRIEF_NS / self.forest.get().rough_ns(1)), 1)
+
+    def is_ready(self, X):
+        """Whether `X` is a small matrix that `score` can take as it is, with no encoding."""
+        if type(X) is not ndarray or not self.takes_numbers:
+            return False
+        cdef tuple shape = X.shape
+        return (
+            len(shape) == 2
+            and <size_t>shape[0] <= self.brief_rows
+            and <size_t>shape[1] == self.forest.get().n_columns()
+            and X.dtype in DTYPES
+        )
 
     def score(self, table, bint as_classes):
         """Mean leaf values, (rows, outputs * classes), or the best class codes, (rows, outputs)."""

@@ -28,12 +28,11 @@ struct InBag {
 inline std::size_t block_rows(const Forest& forest, const TableView& table) {
   constexpr std::size_t kLeastBytes = 32 << 10, kMostBytes = 4 << 20;
   const std::size_t row_bytes = 4 * (forest.n_columns() + 1) + 8 * std::size_t{forest.width()};
+  if (table.is_sparse()) return std::clamp<std::size_t>(kMostBytes / row_bytes, 1, 4096);
   const std::size_t tree_bytes =
       forest.n_trees() == 1 ? 0 : 8 * forest.n_nodes() / forest.n_trees();
-  const std::size_t bytes =
-      table.is_sparse() ? kMostBytes : std::clamp(4 * tree_bytes, kLeastBytes, kMostBytes);
-  const std::size_t least_rows = std::clamp<std::size_t>(4 * kMostBytes / row_bytes, 1, 64);
-  return std::max(bytes / row_bytes, least_rows);
+  const std::size_t least_rows = std::clamp<std::size_t>(kMostBytes / row_bytes, 1, 64);
+  return std::max(std::clamp(4 * tree_bytes, kLeastBytes, kMostBytes) / row_bytes, least_rows);
 }
 
 // Scores rows of one table on one thread. The forest and the table must outlive it.

@@ -176,12 +176,15 @@ class StagedRows {
   // Between blocks every slot holds the key of zero, so a sparse row costs only what it stores.
   template <int kCopies>
   bool stage_sparse() {
-    for (std::size_t row = keys_.size() / stride(); row < n_rows_; ++row) {
-      keys_.reserve(n_rows_ * stride());
-      keys_.resize((row + 1) * stride());
+    const std::size_t n_ready = keys_.size() / stride();
+    if (n_ready < n_rows_) keys_.resize(n_rows_ * stride());
+    if (n_ready == 0) {
       for (const uint32_t column : plan_.read) {
-        put<kCopies>(slot<kCopies>(row, column), key_of(0, plan_.columns[column]));
+        put<kCopies>(slot<kCopies>(0, column), key_of(0, plan_.columns[column]));
       }
+    }
+    for (std::size_t i = std::max<std::size_t>(n_ready, 1); i < n_rows_; ++i) {
+      std::copy_n(row(0), stride(), keys_.data() + i * stride());
     }
     return scatter<kCopies>([this](std::size_t i) { return read(table_.sparse.values, i); });
   }

@@ -15,11 +15,11 @@
 #if defined(__GNUC__)
 #define HORNBEAM_RARELY(condition) __builtin_expect(!!(condition), 0)
 #define HORNBEAM_PREFETCH(address) __builtin_prefetch(address)
-#define HORNBEAM_COLD __attribute__((noinline, cold))
+#define HORNBEAM_NOINLINE __attribute__((noinline))
 #else
 #define HORNBEAM_RARELY(condition) (condition)
 #define HORNBEAM_PREFETCH(address) static_cast<void>(address)
-#define HORNBEAM_COLD __declspec(noinline)
+#define HORNBEAM_NOINLINE __declspec(noinline)
 #endif
 
 namespace hornbeam {
@@ -76,41 +76,54 @@ class Walks {
 
   template <class Link, int kCopies, Tests kTests>
   void finish(std::size_t count, std::size_t n_steps) {
+    for (; count != 0; n_steps = kStepsBetweenSweeps) {
+      for (; n_steps != 0; --n_steps) {
+        for (std::size_t walk = 0; (walk = step<Link, kCopies, kTests>(walk, count)) < count;) {
+          step_with_care(walk++);
+        }
+      }
+      count = sweep<Link>(count);
+    }
+  }
+
+  // Steps the walks from `walk` on, and returns the first that needs more than its keys. It stands
+  // alone and calls nothing, so that all it needs stays in registers.
+  template <class Link, int kCopies, Tests kTests>
+  HORNBEAM_NOINLINE std::size_t step(std::size_t walk, std::size_t count) {
     const unsigned shift = links_.offset_shift;
     const auto set_flag = static_cast<Link>(links_.set_flag);
     const auto list_flags = static_cast<Link>(set_flag | LinkFormat::kMissingRight);
     const auto key_mask = static_cast<Link>(links_.slot_mask | (kCopies == 2));
-
-    const auto step = [&](std::size_t walk) {
-      const uint8_t* node = nodes_[walk];
+    const auto try_step = [&](std::size_t i) {
+      const uint8_t* node = nodes_[i];
       const auto key = load<uint32_t>(node);
       const auto link = load<Link>(node + 4);
-      const auto* row = reinterpret_cast<const uint8_t*>(keys_[walk]);
+      const auto* row = reinterpret_cast<const uint8_t*>(keys_[i]);
       const auto value = load<uint32_t>(row + std::size_t{link & key_mask} * 2 * kCopies);
-      bool is_rare = value == key;
       if constexpr (kTests == Tests::lists) {
-        is_rare |= ((link & list_flags) == list_flags) | (value == kUnseenOrdinalKey);
+        if (HORNBEAM_RARELY((link & list_flags) == list_flags || value == kUnseenOrdinalKey))
+          return false;
       }
-      std::size_t right = value > key;
-      if (HORNBEAM_RARELY(is_rare)) {
-        right = goes_right(walk, value);
-      } else if constexpr (kTests != Tests::thresholds) {
+      const uint64_t margin = uint64_t{key} - value;  // negative to go right
+      if (HORNBEAM_RARELY(margin == 0)) return false;
+      uint64_t right = margin >> 63;
+      if constexpr (kTests != Tests::thresholds) {
         // Any other node reads its own key in place of a set, and ignores it.
-        const uint32_t if_set = link & set_flag ? ~0u : 0;
-        const auto word = load<uint32_t>(node + ((key + value / 32 * 4) & if_set));
-        right ^= (right ^ word >> value % 32) & if_set & 1;
+        const uint32_t is_set = (link & set_flag) != 0;
+        const auto word = load<uint32_t>(node + (key + value / 32 * 4) * is_set);
+        right ^= (right ^ word >> value % 32) & is_set;
       }
-      const uint8_t* child = node + ((link >> shift) + right) * (4 + sizeof(Link));
-      HORNBEAM_PREFETCH(child);
-      return child;
+      nodes_[i] = node + ((link >> shift) + right) * (4 + sizeof(Link));
+      HORNBEAM_PREFETCH(nodes_[i]);
+      return true;
     };
-
-    for (; count != 0; n_steps = kStepsBetweenSweeps) {
-      for (; n_steps != 0; --n_steps) {
-        for (std::size_t walk = 0; walk < count; ++walk) nodes_[walk] = step(walk);
+    for (; walk + 4 <= count; walk += 4) {
+      for (std::size_t i = 0; i < 4; ++i) {
+        if (!try_step(walk + i)) return walk + i;
       }
-      count = sweep<Link>(count);
     }
+    while (walk < count && try_step(walk)) ++walk;
+    return walk;
   }
 
   template <class Link>
@@ -127,17 +140,22 @@ class Walks {
     return n_left;
   }
 
-  // What the two keys cannot settle: a tie, a list of levels, or an ordinal level that is unknown.
-  HORNBEAM_COLD bool goes_right(std::size_t walk, uint32_t value) const {
+  // What two keys cannot settle: a tie, a list of levels, or an ordinal level that is unknown.
+  HORNBEAM_NOINLINE void step_with_care(std::size_t walk) {
     const auto n_rows = static_cast<uint32_t>(tile_.n_rows);
     const PackedTree& tree = tile_.trees[ids_[walk] / n_rows];
     const PackedNode split = tree.node(tree.position_of(nodes_[walk]));
+    const uint32_t value = keys_[walk][(std::size_t{split.column} + 1) << rows_.is_doubled()];
+    bool right;
     if (split.test != Tests::thresholds) {
-      return tree.level_set(split).sends_right(value == kMissingRightKey ? kMissingKey : value);
+      right = tree.level_set(split).sends_right(value);
+    } else if (value == kUnseenOrdinalKey) {
+      right = sends_unseen_right(split.key);
+    } else {
+      const double original = rows_.original(tile_.first_row + ids_[walk] % n_rows, split.column);
+      right = to_ordered(original) > tree.ordered_threshold(split);
     }
-    if (value == kUnseenOrdinalKey) return sends_unseen_right(split.key);
-    const double original = rows_.original(tile_.first_row + ids_[walk] % n_rows, split.column);
-    return to_ordered(original) > tree.ordered_threshold(split);
+    nodes_[walk] = tree.root() + (split.left + right) * tree.node_bytes();
   }
 
   const StagedRows& rows_;
@@ -153,4 +171,4 @@ class Walks {
 
 #undef HORNBEAM_RARELY
 #undef HORNBEAM_PREFETCH
-#undef HORNBEAM_COLD
+#undef HORNBEAM_NOINLINE

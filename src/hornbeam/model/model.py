@@ -123,14 +123,15 @@ class Model:
         -------
         ndarray of shape (rows,), or (rows, outputs) if there are several
         """
-        return self._predict(encode(self.schema, X), n_jobs)
+        return self._predictions(self._score(X, n_jobs, self.classes is not None))
 
     def predict_one(self, record: Mapping[Any, Any]) -> Any:
         """The prediction for one row, given as raw values by column name.
 
         It is a plain Python value, or a list of them if there are several outputs.
         """
-        predictions = self._predict(encode_record(self.schema, record), 1)
+        row = encode_record(self.schema, record)
+        predictions = self._predictions(self._forest.score(row, self.classes is not None))
         # NumPy would turn a time in nanoseconds into an integer.
         return predictions[0] if predictions.dtype.kind in "mM" else predictions.tolist()[0]
 
@@ -143,7 +144,7 @@ class Model:
         """
         if self.classes is None:
             raise ValueError("A regression model has no class probabilities: use predict.")
-        shares = self._score(encode(self.schema, X), n_jobs, False)
+        shares = self._score(X, n_jobs, False)
         if self.n_outputs == 1:
             return shares
         blocks = zip(np.hsplit(shares, self.n_outputs), self.classes, strict=True)
@@ -200,11 +201,10 @@ class Model:
     @cached_property
     def _leaf_numbers(self) -> list[np.ndarray]:
         """For each tree, the ids of its leaves by their packed position."""
-        trees = self.full_trees
-        return [
-            _core.leaf_numbers(self._forest, i, trees and np.flatnonzero(trees[i].is_leaf))
-            for i in range(self.n_trees)
-        ]
+        if self.full_trees is None:
+            return [_core.leaf_numbers(self._forest, i, None) for i in range(self.n_trees)]
+        leaf_ids = (np.flatnonzero(tree.is_leaf) for tree in self.full_trees)
+        return [_core.leaf_numbers(self._forest, i, ids) for i, ids in enumerate(leaf_ids)]
 
     def _subset(self, indices: list[int], is_ensemble: bool) -> Model:
         packed = [self.packed[i] for i in indices]
@@ -213,18 +213,21 @@ class Model:
             self.schema, self.classes, self.criterion, packed, trees, is_ensemble=is_ensemble
         )
 
-    def _score(self, table: Table, n_jobs: int | None, as_classes: bool) -> np.ndarray:
-        table = _by_rows(table)
-        if table.n_rows <= self._forest.brief_rows and n_jobs != 0:
+    def _score(self, X: Any, n_jobs: int | None, as_classes: bool) -> np.ndarray:
+        if n_jobs == 0:
+            thread_count(n_jobs)  # raises, though a small batch would not use it
+        if self._forest.is_ready(X):
+            return self._forest.score(X, as_classes)
+        table = _by_rows(encode(self.schema, X))
+        if table.n_rows <= self._forest.brief_rows:
             return self._forest.score(table, as_classes)
         rows, n_threads = TableBuffers(table), thread_count(n_jobs)
         if as_classes:
             return _core.best_classes(self._forest, rows, n_threads)
         return _core.mean_values(self._forest, rows, n_threads, None)
 
-    def _predict(self, table: Table, n_jobs: int | None) -> np.ndarray:
+    def _predictions(self, scores: np.ndarray) -> np.ndarray:
         classes = self.classes
-        scores = self._score(table, n_jobs, classes is not None)
         if self.n_outputs == 1:
             return scores.ravel() if classes is None else classes[0][scores.ravel()]
         if classes is None:
@@ -287,9 +290,7 @@ def as_tree(m: Any) -> Tree:
 
 
 def _by_rows(table: Table) -> Table:
-    if type(table.columns) is np.ndarray or not table.is_sparse:
-        return table
-    return Table(table.n_rows, table.columns.tocsr())
+    return Table(table.n_rows, table.columns.tocsr()) if table.is_sparse else table
 
 
 def _column_gains(tree: Tree, n_columns: int) -> np.ndarray:
