@@ -1,0 +1,139 @@
+"""Scoring and file size beside the peers: ``python -m benchmarks.scoring [WORKLOAD...]``.
+
+Each library grows its own forest of full trees on the same matrix. An empty cell is a forest that
+a peer refuses, or that is too large to convert for onnxruntime.
+"""
+
+import math
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import onnxruntime
+import polars as pl
+import skl2onnx
+import sklearn.ensemble
+import sklearnex.ensemble
+import ydf
+
+import hornbeam as hb
+from benchmarks import workloads
+from benchmarks.timing import best_time, geometric_mean, print_table
+
+N_TREES = 40
+N_THREADS = 2
+MOST_ONNX_NODES = 2_500_000
+N_REQUESTS = 200  # different rows, so that one row's paths do not sit in the cache
+
+
+def columns_a_node(work):
+    n_columns = work.X_train.shape[1]
+    return int(math.sqrt(n_columns)) if work.is_classification else math.ceil(n_columns / 3)
+
+
+def fit_forest(library, work, X):
+    kind = "RandomForestClassifier" if work.is_classification else "RandomForestRegressor"
+    options = {"max_features": columns_a_node(work), "n_jobs": N_THREADS, "random_state": 0}
+    return getattr(library, kind)(N_TREES, **options).fit(X, work.y_train)
+
+
+def fit_ydf(work):
+    learner = ydf.RandomForestLearner(
+        label="y",
+        task=ydf.Task.CLASSIFICATION if work.is_classification else ydf.Task.REGRESSION,
+        num_trees=N_TREES,
+        max_depth=-1,
+        min_examples=1,
+        num_candidate_attributes=columns_a_node(work),
+        compute_oob_performances=False,
+        num_threads=N_THREADS,
+    )
+    return learner.train({"x": work.X_train, "y": work.y_train}, verbose=0)
+
+
+def onnx_predictor(work):
+    forest = fit_forest(sklearn.ensemble, work, work.X_train)
+    if sum(tree.tree_.node_count for tree in forest.estimators_) > MOST_ONNX_NODES:
+        return None
+    options = {"zipmap": False} if work.is_classification else None
+    graph = skl2onnx.to_onnx(forest, work.X_train[:1], options=options)
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads = N_THREADS
+    session = onnxruntime.InferenceSession(graph.SerializeToString(), settings)
+    return lambda X: session.run(None, {"X": X})
+
+
+def batch_ns(predict, X):
+    """Nanoseconds a row and tree."""
+    return best_time(lambda: predict(X)) * 1e9 / len(X) / N_TREES
+
+
+def request_us(predict, requests):
+    """Microseconds a call."""
+    return best_time(lambda: list(map(predict, requests))) * 1e6 / len(requests)
+
+
+def ydf_batch_ns(forest, X):
+    try:
+        return batch_ns(lambda rows: forest.predict({"x": rows}, num_threads=N_THREADS), X)
+    except (ValueError, RuntimeError) as refusal:
+        print(f"YDF: {refusal}", file=sys.stderr)
+        return None
+
+
+def saved_mb(save):
+    with tempfile.TemporaryDirectory() as folder:
+        save(f"{folder}/model")
+        return sum(file.stat().st_size for file in Path(folder).rglob("*") if file.is_file()) / 1e6
+
+
+def race(work):
+    """One row of each table, by the table's title."""
+    X, frame = work.X_test, work.frame_test
+    ours, on_frames = fit_forest(hb, work, work.X_train), fit_forest(hb, work, work.frame_train)
+    intelex, yggdrasil = fit_forest(sklearnex.ensemble, work, work.X_train), fit_ydf(work)
+    onnx = onnx_predictor(work)
+
+    batch = batch_ns(ours.predict, X)
+    peers = [batch_ns(intelex.predict, X), ydf_batch_ns(yggdrasil, X), onnx and batch_ns(onnx, X)]
+    rows = [X[i : i + 1] for i in range(N_REQUESTS)]
+    one, onnx_one = request_us(ours.predict, rows), onnx and request_us(onnx, rows)
+    size, ydf_size = saved_mb(partial(hb.save, ours)), saved_mb(yggdrasil.save)
+    raw = batch_ns(on_frames.predict, frame)
+
+    requests = [request_us(on_frames.predict_one, frame[:N_REQUESTS].to_dict("records"))]
+    for table in (frame, pl.from_pandas(frame)):
+        for n_rows in (1, 100):
+            slices = [table[i : i + n_rows] for i in range(N_REQUESTS)]
+            requests.append(request_us(on_frames.predict, slices))
+    return {
+        "Batch, ns a row and tree": [batch, *peers, min(filter(None, peers)) / batch],
+        "One row, µs": [one, onnx_one, onnx and onnx_one / one],
+        "File, MB": [size, ydf_size, ydf_size / size],
+        "Raw table, ns a row and tree": [batch, raw, raw / batch],
+        "Requests, µs": requests,
+    }
+
+
+HEADERS = {
+    "Batch, ns a row and tree": ["Hornbeam", "intelex", "YDF", "onnxruntime", "Ratio"],
+    "One row, µs": ["Hornbeam", "onnxruntime", "Ratio"],
+    "File, MB": ["Hornbeam", "YDF", "Ratio"],
+    "Raw table, ns a row and tree": ["Matrix", "pandas", "Ratio"],
+    "Requests, µs": ["dict", "pandas, 1", "pandas, 100", "polars, 1", "polars, 100"],
+}
+
+
+def main(names):
+    ydf.verbose(0)
+    results = {name: race(workloads.load(name)) for name in names}
+    for title, header in HEADERS.items():
+        rows = [[name, *result[title]] for name, result in results.items()]
+        if header[-1] == "Ratio" and (ratios := [row[-1] for row in rows if row[-1]]):
+            rows.append(["geometric mean", *[None] * (len(header) - 1), geometric_mean(ratios)])
+        print_table([title, *header], rows)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or workloads.NAMES)
