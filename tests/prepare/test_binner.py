@@ -39,6 +39,16 @@ def test_passes_the_checks_of_scikit_learn(method):
 
 
 @pytest.mark.parametrize("method", METHODS)
+def test_weights_count_as_rows(credit, method):
+    X, y = credit
+    weights = np.random.default_rng(0).integers(0, 3, len(y))
+    copies = np.arange(len(y)).repeat(weights)
+    binner = hb.TreeBinner(method=method, max_bins=6, encode="woe")
+    expected = binner.fit(X.iloc[copies], y.iloc[copies]).transform(X)
+    np.testing.assert_allclose(binner.fit(X, y, weights).transform(X), expected)
+
+
+@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("continuous", [False, True])
 def test_the_table_agrees_with_transform(method, continuous):
     X, y = mixed_table(1500, seed=0)

@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 TARGET_TYPES = {"auto", "classes", "continuous"}
 # Whole numbers with more distinct values than this are taken for amounts rather than labels.
 MAX_NUMBERED_CLASSES = 32
+_PROBED_ROWS = 8192
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +49,20 @@ class Sample:
         rows = np.flatnonzero(mask)
         weights = None if self.weights is None else self.weights[rows]
         return Sample(self.column, self.values[rows], self.target.take(rows), weights)
+
+    def condensed(self) -> "Sample":
+        """One weighted row for each value and class, where that is cheap and saves much."""
+        classes = self.target.classes
+        if classes is None or len(classes[0]) > 2 or self.weights is not None:
+            return self
+        probe = self.values[:: len(self.values) // _PROBED_ROWS + 1]
+        if 2 * len(np.unique(probe)) > len(probe):
+            return self
+        by_class = (self.values.compress(self.target.values[:, 0] == code) for code in (0, 1))
+        values, counts = zip(*(np.unique(v, return_counts=True) for v in by_class), strict=True)
+        codes = np.arange(2, dtype=np.int32).repeat(list(map(len, values)))
+        weights = np.concatenate(counts, dtype=np.float64)
+        return Sample(self.column, np.concatenate(values), Target(codes[:, None], classes), weights)
 
     def builder(self) -> Builder:
         table = Table(len(self.values), [self.values])
@@ -88,7 +103,8 @@ def map_columns(
 
     def study_column(index: int) -> Result:
         values = np.ascontiguousarray(table.column(index))
-        return study(Sample(data.schema.columns[index], values, data.target, data.weights))
+        sample = Sample(data.schema.columns[index], values, data.target, data.weights)
+        return study(sample.condensed())
 
     with ThreadPoolExecutor(thread_count(n_jobs)) as pool:
         return list(pool.map(study_column, range(len(data.schema.columns))))
