@@ -30,14 +30,15 @@ def node_risks(tree: Tree, risk: Risk = "impurity") -> np.ndarray:
     return share * np.sort(tree.value, axis=2)[:, :, :-1].sum(axis=2).mean(axis=1)
 
 
-def prune_at(tree: Tree, ccp_alpha: float, risk: Risk = "impurity") -> Tree:
-    """The smallest subtree of least risk + `ccp_alpha` * leaves.
+def prune_at(tree: Tree, ccp_alpha: float, risks: np.ndarray | None = None) -> Tree:
+    """The smallest subtree of least risk + `ccp_alpha` * leaves; by default, risk is impurity.
 
     As in scikit-learn, 0 prunes nothing, not even the splits that gain nothing.
     """
     if ccp_alpha == 0:
         return tree
-    return WeakestLinks.of(tree, node_risks(tree, risk)).subtrees_at(np.array([ccp_alpha]))[0]
+    links = WeakestLinks.of(tree, node_risks(tree) if risks is None else risks)
+    return links.subtrees_at(np.array([ccp_alpha], dtype=np.float64))[0]
 
 
 def pruning_steps(tree: Tree) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any, get_args
 
 import numpy as np
+from scipy.special import kl_div
 
 from hornbeam.model.model import Model, as_model, as_tree
 from hornbeam.model.node import Node
@@ -60,10 +61,10 @@ def prune(
         tree = tree.collapse(_node_numbers(tree, nodes))
     elif n_leaves is not None:
         _check_number("n_leaves", n_leaves, Integral, 1)
-        tree = _with_leaves(tree, n_leaves, _risk(m, tree, risk))
+        tree = _with_leaves(tree, n_leaves, _risks(m, tree, risk))
     elif alpha is not None:
         _check_number("alpha", alpha, Real, 0)
-        tree = prune_at(tree, alpha, _risk(m, tree, risk))
+        tree = prune_at(tree, alpha, _risks(m, tree, risk))
 
     pruned = Model.from_trees([tree], model.criterion)
     if isinstance(m, Model):
@@ -73,9 +74,8 @@ def prune(
     return estimator
 
 
-def _with_leaves(tree: Tree, n_leaves: int, risk: Risk) -> Tree:
+def _with_leaves(tree: Tree, n_leaves: int, risks: np.ndarray) -> Tree:
     """The weakest-link subtree of at most this size, topped up from the next one, best first."""
-    risks = node_risks(tree, risk)
     order = best_first_order(tree, risks - sum_over_children(tree, risks))
     order = order[np.argsort(-WeakestLinks.of(tree, risks).alpha[order], kind="stable")]
     subtrees = Subtrees.in_order(tree, order)
@@ -92,7 +92,7 @@ def _node_numbers(tree: Tree, nodes: Any) -> np.ndarray:
     return np.array(numbers, dtype=np.intp)
 
 
-def _risk(m: Any, tree: Tree, risk: Risk | None) -> Risk:
+def _risks(m: Any, tree: Tree, risk: Risk | None) -> np.ndarray:
     if risk is None:
         has_own = getattr(m, "pruning", None) == "cost_complexity"
         risk = getattr(m, "pruning_risk", "impurity") if has_own else "impurity"
@@ -100,7 +100,20 @@ def _risk(m: Any, tree: Tree, risk: Risk | None) -> Risk:
         raise ValueError(f"risk must be 'impurity' or 'misclassification'; got {risk!r}.")
     if risk == "misclassification" and tree.classes is None:
         raise ValueError("risk='misclassification' needs a classification tree.")
-    return risk
+    if np.isnan(tree.impurity[0]):
+        return _excess_risks(tree, as_model(m).criterion)
+    return node_risks(tree, risk)
+
+
+def _excess_risks(tree: Tree, criterion: str) -> np.ndarray:
+    """Each node's risk above that of its leaves, from the means alone.
+
+    That is all that pruning needs, and a regression forest keeps no impurities.
+    """
+    child, parent = tree.value[1:, :, 0], tree.value[tree.parent[1:], :, 0]
+    loss = kl_div(child, parent) if criterion == "poisson" else np.square(child - parent)
+    saved = np.append(0.0, tree.weight[1:] * loss.mean(axis=1)).cumsum() / tree.weight[0]
+    return saved[tree.subtree_end - 1] - saved
 
 
 def _check_number(name: str, value: Any, kind: type, least: int) -> None:
