@@ -26,6 +26,7 @@ lint: $(VENV)/with-lint
 	clang++ $(WARNINGS)
 
 # Python itself is not instrumented, so the runtime is preloaded, and it is not asked about leaks.
+# The tests of exports start browsers and databases, which would inherit it.
 SANITIZED := $(abspath build/sanitized)
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -g1
 
@@ -34,7 +35,7 @@ sanitize: $(VENV)/with-test
 		$(BIN)/python setup.py --quiet build --build-base $(SANITIZED) --build-lib $(SANITIZED)/lib
 	PYTHONPATH=$(SANITIZED)/lib ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		$(BIN)/python -m pytest --capture=sys -m "not unsanitized" $(ARGS)
+		$(BIN)/python -m pytest --capture=sys -m "not unsanitized" --ignore=tests/export $(ARGS)
 
 fuzz: $(VENV)/with-test
 	PATH="$(BIN):$$PATH" tests/fuzz/run.sh

@@ -36,9 +36,9 @@ def hours():
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """CI installs the engines that exports are checked against, so there none may be absent."""
+    """CI installs every program that a test needs, so there none may be absent."""
     report = yield
     in_ci = os.environ.get("CI") == "true"
-    if in_ci and report.skipped and re.search("(?i)postgres|chromium", str(report.longrepr)):
+    if in_ci and report.skipped and re.search("not installed", str(report.longrepr)):
         report.outcome = "failed"
     return report

@@ -1,10 +1,9 @@
-"""The sizes that the core and the model file can index."""
+"""The sizes that the core and the model file can index. The builder itself counts the nodes."""
 
 MAX_ROWS = 2**31 - 1  # in training; scoring has no limit
 MAX_COLUMNS = 2**24 - 1
 MAX_LEVELS = 2**24 - 1  # of one column
 MAX_CLASSES = 2**16 - 1  # of one output
-MAX_NODES = 2**31 - 1  # of one tree
 
 
 def check_limit(count: int, limit: int, what: str) -> None:

@@ -65,8 +65,8 @@ def root_position(feature: str | int | None, schema: Schema) -> int | None:
     position = names.index(feature) if isinstance(feature, str) else int(feature)
     if schema.columns[position].kind == "ignored":
         raise ValueError(
-            f"root_feature is {names[position]!r}, which was left out for having a new value in "
-            "nearly every row. List it in categorical_features to force it in."
+            f"root_feature is {names[position]!r}, which was left out for having no value, or a "
+            "new one in nearly every row. In that case list it in categorical_features."
         )
     return position
 

@@ -1,0 +1,43 @@
+# The names that __init__.py loads on first use, for type checkers and editors.
+from hornbeam import dask as dask
+from hornbeam.estimators.chaid import CHAIDClassifier as CHAIDClassifier
+from hornbeam.estimators.chaid import CHAIDRegressor as CHAIDRegressor
+from hornbeam.estimators.forests import BaggedTreesClassifier as BaggedTreesClassifier
+from hornbeam.estimators.forests import BaggedTreesRegressor as BaggedTreesRegressor
+from hornbeam.estimators.forests import ExtraTreesClassifier as ExtraTreesClassifier
+from hornbeam.estimators.forests import ExtraTreesRegressor as ExtraTreesRegressor
+from hornbeam.estimators.forests import RandomForestClassifier as RandomForestClassifier
+from hornbeam.estimators.forests import RandomForestRegressor as RandomForestRegressor
+from hornbeam.estimators.quantile import QuantileForestRegressor as QuantileForestRegressor
+from hornbeam.estimators.trees import DecisionTreeClassifier as DecisionTreeClassifier
+from hornbeam.estimators.trees import DecisionTreeRegressor as DecisionTreeRegressor
+from hornbeam.explain.interactions import interactions as interactions
+from hornbeam.explain.rules import rules as rules
+from hornbeam.explain.segments import segments as segments
+from hornbeam.explain.shap import shap_values as shap_values
+from hornbeam.export.graphviz import export_graphviz as export_graphviz
+from hornbeam.export.html import export_html as export_html
+from hornbeam.export.onnx import export_onnx as export_onnx
+from hornbeam.export.sql import export_sql as export_sql
+from hornbeam.export.text import export_text as export_text
+from hornbeam.model.embedding import get_include as get_include
+from hornbeam.model.model import Model as Model
+from hornbeam.model.node import Node as Node
+from hornbeam.model.sklearn_import import from_sklearn as from_sklearn
+from hornbeam.model.storage import load as load
+from hornbeam.model.storage import save as save
+from hornbeam.model.tree import Tree as Tree
+from hornbeam.plot.charts import plot_gains as plot_gains
+from hornbeam.plot.charts import plot_pruning as plot_pruning
+from hornbeam.plot.tree import plot_tree as plot_tree
+from hornbeam.prepare.binner import TreeBinner as TreeBinner
+from hornbeam.prepare.gain import information_gain as information_gain
+from hornbeam.prepare.segmented import SegmentedClassifier as SegmentedClassifier
+from hornbeam.prepare.segmented import SegmentedRegressor as SegmentedRegressor
+from hornbeam.pruning.edit import prune as prune
+from hornbeam.trust.out_of_bag import oob_permutation_importance as oob_permutation_importance
+from hornbeam.trust.stability import stability as stability
+from hornbeam.trust.variance import ensemble_variance as ensemble_variance
+from hornbeam.trust.variance import variance_decomposition as variance_decomposition
+
+__version__: str
