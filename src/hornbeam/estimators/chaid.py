@@ -163,7 +163,7 @@ class CHAIDClassifier(Classifier, CHAID):
     >>> import hornbeam as hb
     >>> X, y = [["ant"], ["bee"], ["cat"]] * 50, ["small", "small", "big"] * 50
     >>> root = hb.CHAIDClassifier().fit(X, y).tree_.root
-    >>> [child.condition for child in root.children], root.statistic
+    >>> [child.condition for child in root.children], round(root.statistic, 6)
     (['x0 in {ant, bee}', 'x0 = cat'], 150.0)
     """
 
