@@ -1,7 +1,8 @@
 // N numbers that are worked on together, in as many vector registers as the target needs.
 //
 // Each lane does the arithmetic that a lone number would, so results do not depend on the target.
-// Include between begin_target.hpp and end_target.hpp.
+// A function that returns lanes must be HORNBEAM_INLINE: GCC can clear the upper half of a register
+// that it returns them in. Include between begin_target.hpp and end_target.hpp.
 #pragma once
 
 namespace hornbeam::HORNBEAM_TARGET {

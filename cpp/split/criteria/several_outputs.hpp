@@ -96,7 +96,7 @@ class SeveralOutputs {
   }
 
   template <int N>
-  Doubles<N> gain(const double* cells, const Doubles<N>& weight) const {
+  HORNBEAM_INLINE Doubles<N> gain(const double* cells, const Doubles<N>& weight) const {
     const Sides<N> sides(weight, totals_[0]);
     Doubles<N> total = 0.0;
     for (const uint32_t k : varying_) {

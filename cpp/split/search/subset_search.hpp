@@ -31,7 +31,11 @@ class SubsetSearch {
     } else {
       try_several_orders();
     }
-    if (search_.best->offer(found_, column)) levels_.describe(branches_, search_.best->split());
+    if (!search_.best->offer(found_, column)) return;
+    // The first level goes left, however the subset was found.
+    const uint32_t flip = branches_[levels_[0].key == kMissingKey];
+    for (uint32_t& branch : branches_) branch ^= flip;
+    levels_.describe(branches_, search_.best->split());
   }
 
  private:
