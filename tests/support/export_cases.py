@@ -98,7 +98,7 @@ CASES = {
     "regression forest": lambda: arbitrary(7, 20, max_children=3),
     "tied classes": lambda: arbitrary(10, 8, [3, 5, 9], n_classes=[3], mixing=3),
     "many classes": lambda: arbitrary(2, 8, n_classes=[130]),
-    "many trees": lambda: arbitrary(1001, 0, [False, True], n_classes=[2], mixing=1),
+    "many trees": lambda: arbitrary(1001, 1, [False, True], n_classes=[2], mixing=1),
     "two numbers": lambda: arbitrary(3, 10, n_outputs=2),
     "two labels": lambda: arbitrary(3, 10, n_classes=[2, 3]),
     "CHAID": lambda: fitted(hb.CHAIDClassifier(min_samples_split=20, min_samples_leaf=5)),

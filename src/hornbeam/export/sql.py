@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,6 @@ from hornbeam.export.sql_cases import SqlColumn, TreeCases
 from hornbeam.export.sql_dialects import DIALECTS, Dialect
 from hornbeam.model.model import Model, as_model
 
-# Engines limit the depth of an expression to 1,000, and SQLite a function's arguments to 127.
-_MAX_TERMS = 500
-_MAX_ARGUMENTS = 100
 _INDENT = "  "
 
 Selection = dict[str, str]  # each name of a SELECT, and its expression
@@ -131,9 +128,7 @@ class _QueryWriter:
         ]
         if len(terms) == 1:
             return terms[0]
-        # Summed in the scorer's order, so that classes tie in the same rows.
-        total = _in_groups(terms, _MAX_TERMS, lambda group: f"({' + '.join(group)})")
-        return f"{total} / {len(terms)}"
+        return f"{self.dialect.total(terms)} / {len(terms)}"
 
     def _votes(self) -> Selection:
         """The first most probable class of each output, beside the probabilities."""
@@ -142,11 +137,7 @@ class _QueryWriter:
             names = {
                 name: self.dialect.identifier(name) for name in self._probability_names(output)
             }
-            best = _in_groups(
-                list(names.values()),
-                _MAX_ARGUMENTS,
-                lambda group: f"{self.dialect.greatest}({', '.join(group)})",
-            )
+            best = self.dialect.largest(list(names.values()))
             whens = "".join(
                 f"\n{_INDENT * 2}WHEN {probability} THEN {label}"
                 for probability, label in zip(names.values(), self._labels(output), strict=True)
@@ -201,11 +192,3 @@ class _QueryWriter:
                     "apart. Rename one."
                 )
             seen[identity] = name
-
-
-def _in_groups(terms: list[str], size: int, combine: Callable[[list[str]], str]) -> str:
-    """Combine the terms into one, at most `size` at a time."""
-    while len(terms) > 1:
-        groups = [terms[start : start + size] for start in range(0, len(terms), size)]
-        terms = [combine(group) if len(group) > 1 else group[0] for group in groups]
-    return terms[0]

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from decimal import Decimal
 
 from hornbeam.export.engine_inputs import Form
+
+# SQLite limits the depth of an expression to 1,000, and a function's arguments to 127.
+_MAX_TERMS = 500
+_MAX_ARGUMENTS = 100
 
 
 class Dialect(ABC):
@@ -30,6 +35,14 @@ class Dialect(ABC):
     def text(self, value: str) -> str:
         return _quoted(value, "'")
 
+    def total(self, terms: list[str]) -> str:
+        """The sum from left to right, as the scorer forms it, so that classes tie alike."""
+        return _in_groups(terms, _MAX_TERMS, lambda group: f"({' + '.join(group)})")
+
+    def largest(self, terms: list[str]) -> str:
+        name = self.greatest
+        return _in_groups(terms, _MAX_ARGUMENTS, lambda group: f"{name}({', '.join(group)})")
+
     @abstractmethod
     def number(self, value: float) -> str:
         """An expression that is exactly this float64."""
@@ -41,6 +54,10 @@ class Dialect(ABC):
 
 class DuckDB(Dialect):
     name = "duckdb"
+
+    def total(self, terms: list[str]) -> str:
+        # A chain of additions would take time quadratic in its length to plan.
+        return f"list_sum([{', '.join(terms)}])"
 
     def number(self, value: float) -> str:
         if not math.isfinite(value):
@@ -139,3 +156,11 @@ def _quoted(text: str, quote: str) -> str:
     if "\0" in text:
         raise ValueError(f"{text!r} cannot be written in SQL: it holds a NUL character.")
     return quote + text.replace(quote, quote * 2) + quote
+
+
+def _in_groups(terms: list[str], size: int, combine: Callable[[list[str]], str]) -> str:
+    """Combine the terms into one, at most `size` at a time."""
+    while len(terms) > 1:
+        groups = [terms[start : start + size] for start in range(0, len(terms), size)]
+        terms = [combine(group) if len(group) > 1 else group[0] for group in groups]
+    return terms[0]
