@@ -16,7 +16,7 @@ from sklearn.utils import check_scalar
 
 from hornbeam._threads import thread_count
 from hornbeam.dask.agreement import agree_on_schema
-from hornbeam.dask.cluster import count_slots, current_client, send_once
+from hornbeam.dask.cluster import as_node, compute, count_slots, current_client
 from hornbeam.dask.partitions import line_up
 from hornbeam.dask.subsamples import Classes, Rows, draw_subsample, take_census
 from hornbeam.data.encode import encode
@@ -97,8 +97,8 @@ def fit(
 def _grow_on_cluster(
     plan: ForestPlan, trees: range, n_jobs: int | None, client: Client | None
 ) -> Model:
-    tasks = _growing_tasks(send_once(plan, "plan", client), trees, n_jobs, count_slots(client))
-    return join_forests(dask.compute(*tasks, scheduler=client))
+    tasks = _growing_tasks(as_node(plan, "plan"), trees, n_jobs, count_slots(client))
+    return join_forests(compute(client, *tasks))
 
 
 def _check_partitioned(estimator: Forest, X: Any, y: Any) -> None:
@@ -137,7 +137,7 @@ def _fit_partitions(
         estimator.categorical_features,
         estimator.ordinal_features,
     )
-    unfitted = send_once(clone(estimator), "forest", client)
+    unfitted = as_node(clone(estimator), "forest")
     plans = [dask.delayed(_plan)(unfitted, rows, schema, census.classes, seed) for rows in samples]
     n_slots = math.ceil(count_slots(client) / n_subsamples)
     tasks = [
@@ -145,7 +145,7 @@ def _fit_partitions(
         for plan, share in zip(plans, _split(trees, n_subsamples), strict=True)
         for task in _growing_tasks(plan, share, estimator.n_jobs, n_slots)
     ]
-    max_features, *parts = dask.compute(plans[0].options.max_features, *tasks, scheduler=client)
+    max_features, *parts = compute(client, plans[0].options.max_features, *tasks)
     model = join_forests(parts)
     if ignored := [column.name for column in model.schema.columns if column.kind == "ignored"]:
         warnings.warn(

@@ -10,7 +10,8 @@ from dask.delayed import Delayed
 from distributed import Client
 from scipy import sparse
 
-from hornbeam.dask.cluster import send_once
+from hornbeam.dask.cluster import as_node, compute
+from hornbeam.data.sources import as_array
 
 
 def whole_rows(X: da.Array) -> da.Array:
@@ -20,10 +21,8 @@ def whole_rows(X: da.Array) -> da.Array:
 
 def line_up(collections: dict[str, Any], client: Client | None) -> list[dict[str, Delayed]]:
     """For each partition of "X" that has rows, the same rows of every collection, by name."""
-    parts = {name: _partitions(values, name, client) for name, values in collections.items()}
-    (lengths,) = dask.compute(
-        {name: _lengths(collections[name], parts[name]) for name in parts}, scheduler=client
-    )
+    parts = {name: _partitions(values, name) for name, values in collections.items()}
+    (lengths,) = compute(client, {name: _lengths(collections[name], parts[name]) for name in parts})
     bounds = {name: np.cumsum([0, *lengths[name]]) for name in parts}
     n_rows = bounds["X"][-1]
     if n_rows == 0:
@@ -51,12 +50,12 @@ def join(parts: list[Any]) -> Any:
     return sparse.vstack(parts) if sparse.issparse(parts[0]) else np.concatenate(parts)
 
 
-def _partitions(values: Any, name: str, client: Client | None) -> list[Delayed]:
+def _partitions(values: Any, name: str) -> list[Delayed]:
     if isinstance(values, da.Array):
         return list(whole_rows(values).to_delayed().ravel())
     if dask.is_dask_collection(values):
         return values.to_delayed()
-    return [send_once(values if hasattr(values, "iloc") else np.asarray(values), name, client)]
+    return [as_node(values if hasattr(values, "iloc") else as_array(values), name)]
 
 
 def _lengths(values: Any, parts: list[Delayed]) -> list[Any]:

@@ -6,9 +6,8 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
-from dask.delayed import Delayed
 
-from hornbeam.dask.cluster import current_client, send_once
+from hornbeam.dask.cluster import current_client, send_ahead
 from hornbeam.dask.partitions import whole_rows
 from hornbeam.model.model import Model, as_model
 
@@ -51,16 +50,16 @@ def predict_proba(m: Any, X: Any) -> Any:
     return by_output if len(by_output) > 1 else by_output[0]
 
 
-def _send(model: Model, X: Any) -> Delayed:
+def _send(model: Model, X: Any) -> Any:
     if not isinstance(X, da.Array | dd.DataFrame) or X.ndim != 2:
         raise TypeError(
             f"X must be a Dask data frame or a 2-D Dask array; got a {type(X).__name__}. "
             "The model's own predict scores a table in memory."
         )
-    return send_once(model, "model", current_client())
+    return send_ahead(model, "model", current_client())
 
 
-def _map_rows(model: Model, sent: Delayed, X: Any, output: int | None) -> Any:
+def _map_rows(model: Model, sent: Any, X: Any, output: int | None) -> Any:
     """Scoring no rows here gives the form of the result, and finds absent columns at once."""
     if isinstance(X, dd.DataFrame):
         empty = _score_frame(dd.utils.make_meta(X), model, output)

@@ -11,6 +11,7 @@ import dask
 import numpy as np
 from distributed import Client
 
+from hornbeam.dask.cluster import compute
 from hornbeam.dask.partitions import join, take
 from hornbeam.data.target import read_classes, read_weights
 
@@ -31,9 +32,8 @@ class Census:
 
 
 def take_census(partitions: list[Rows], has_classes: bool, client: Client | None) -> Census:
-    tallies = dask.compute(
-        *(dask.delayed(_tally)(_without_table(rows), has_classes) for rows in partitions),
-        scheduler=client,
+    tallies = compute(
+        client, *(dask.delayed(_tally)(_without_table(rows), has_classes) for rows in partitions)
     )
     if has_classes:
         by_output = zip(*(labels for labels, _ in tallies), strict=True)
