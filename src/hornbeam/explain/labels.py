@@ -17,7 +17,7 @@ OTHER_CLASSES = "#B4BAC2"
 MEAN_COLOUR = PALETTE[1]
 INK, MUTED, LINE = "#1F2933", "#5B6672", "#B9C1CB"
 
-_PHRASE_BREAK = re.compile(r"(?<=,) | (?=or (?:missing|unseen))| (?=(?:not )?in \{)")
+_PHRASE_BREAK = re.compile(r"(?<=,) |(?<= in) (?=\{)| (?=or missing|[=≤≥<>]=? )")
 _LONGEST_PHRASE = 60
 
 

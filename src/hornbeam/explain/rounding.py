@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Decimal
 
 from hornbeam.data.schema import Column
 from hornbeam.data.values import MICROSECONDS_A_DAY
@@ -25,7 +26,11 @@ def rounded_cut(column: Column, cut: Cut, decimals: int | None = None) -> str:
 def _roundings(column: Column, value: float, decimals: int | None) -> Iterator[float]:
     if column.unit != "number":
         return (value // step * step for step in _TIME_STEPS)
-    if decimals is not None:
-        return (round(value, places) for places in range(decimals, 17))
-    fewest = max(_FEWEST_DIGITS, len(f"{abs(value):.0f}"))
-    return (float(f"{value:.{digits}g}") for digits in range(fewest, 17))
+    exact = Decimal(repr(value))
+    fewest = max(_FEWEST_DIGITS - 1 - exact.adjusted(), 0) if decimals is None else decimals
+    # Rounding up serves a threshold at the low end of its gap, as in CHAID.
+    return (
+        float(exact.scaleb(places).to_integral_value(mode).scaleb(-places))
+        for places in range(fewest, 16 - exact.adjusted())
+        for mode in (ROUND_HALF_EVEN, ROUND_CEILING)
+    )

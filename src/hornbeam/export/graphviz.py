@@ -31,6 +31,7 @@ def export_graphviz(
     proportion: bool = False,
     rotate: bool = False,
     rounded: bool = True,
+    special_characters: bool = False,
     precision: int | None = None,
     fontname: str = "helvetica",
     max_levels: int | None = 10,
@@ -57,6 +58,8 @@ def export_graphviz(
         Show sizes as shares of all rows.
     rotate : bool, default=False
         Grow from left to right.
+    special_characters : bool, default=False
+        Use mathematical signs and Greek letters in place of ASCII.
     precision : int, optional
         The decimal places of all numbers but thresholds.
     fontname : str, default="helvetica"
@@ -71,7 +74,8 @@ def export_graphviz(
     check_count("precision", precision)
     check_count("max_levels", max_levels, least=2)
     tree = renamed_tree(m, feature_names, class_names)
-    wording, outline = Wording(tree.schema, max_levels=max_levels), Outline(tree, max_depth)
+    wording = Wording(tree.schema, max_levels=max_levels, typeset=special_characters)
+    outline = Outline(tree, max_depth)
     outcomes, colours = Outcomes(tree, precision), Colours(tree, outline.nodes)
 
     look = f'fontname={_quoted([fontname])}, fontcolor="{INK}", color="{LINE}"'
@@ -85,7 +89,8 @@ def export_graphviz(
         facts = [f"node {node}"] if node_ids else []
         facts += wrap(outcomes.headline(node), _LABEL_WIDTH)
         facts.append(outcomes.share(node) if proportion else outcomes.size(node))
-        facts += (outcomes.impurity(node) if impurity else []) + outcomes.test(node)
+        facts += outcomes.impurity(node) if impurity else []
+        facts += outcomes.test(node, typeset=special_characters)
         fill = f', fillcolor="{colours.tint(node)}"' if filled else ""
         lines.append(f"{node} [label={_quoted(facts)}{fill}]")
         if node:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 from hornbeam.data.schema import Column, Schema
@@ -15,7 +16,7 @@ from hornbeam.model.conditions import Condition, Cut, Interval, LevelSet
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LOOKS_LIKE_SYNTAX = re.compile(r"""^$|^[\s"']|\s$|[,{}]|\b(and|or|then)\b|^(missing|unseen)$""")
 _LONGEST_ORDINAL_LIST = 3
-_LONGEST_LIST_PREFERRED = 8  # over naming the levels that are left out
+_LONGEST_LIST_PREFERRED = 8  # to saying which levels are left out
 
 
 def one_line(value: Any) -> str:
@@ -63,7 +64,12 @@ class Wording:
         texts = (bracket.format(" or ".join(ways)) if ways[1:] else ways[0] for ways in each)
         return " and ".join(texts) or "always"
 
-    def _alternatives(self, condition: Condition) -> list[str]:
+    @cached_property
+    def _alternatives(self) -> Callable[[Condition], list[str]]:
+        # Neighbouring leaves share most of their conditions.
+        return lru_cache(maxsize=1024)(self._write_alternatives)
+
+    def _write_alternatives(self, condition: Condition) -> list[str]:
         column = self.schema.columns[condition.feature]
         name = one_line(column.name)
         others = ["missing"] if condition.missing else []
@@ -94,7 +100,7 @@ class Wording:
         count = taken.bits.bit_count()
         if count == 0:
             return None, False
-        if count == taken.n_levels and (taken.unseen or count > 1):
+        if count == taken.n_levels and (taken.unseen or count > _LONGEST_LIST_PREFERRED):
             return f"{name} is {'not missing' if taken.unseen else 'any known level'}", True
         if column.kind == "ordinal" and count > _LONGEST_ORDINAL_LIST:
             return self._run_of_levels(name, column, taken.codes), False

@@ -44,7 +44,7 @@ def plot_pruning(m: Any, *, ax: Axes | None = None) -> Axes:
     sizes, error, se = path["n_leaves"], path["validation_error"], path["validation_se"]
     ax.plot(sizes, path["train_error"], label="Training", **_curve(_TRAINING, sizes))
     if np.isfinite(error).any():
-        ax.plot(sizes, error, label="Validation, ± 1 standard error", **_curve(_VALIDATION, sizes))
+        ax.plot(sizes, error, label="Validation ± 1 SE", **_curve(_VALIDATION, sizes))
         ax.fill_between(sizes, error - se, error + se, color=_VALIDATION, alpha=0.15, linewidth=0)
     chosen = f"Chosen: {tree.n_leaves:,} {'leaves' if tree.n_leaves > 1 else 'leaf'}"
     ax.axvline(tree.n_leaves, color=INK, linestyle="--", linewidth=1, label=chosen)
@@ -59,7 +59,7 @@ def plot_pruning(m: Any, *, ax: Axes | None = None) -> Axes:
         ax.yaxis.set_major_formatter(ticker.PercentFormatter(1))
     ax.set_xlabel("Leaves")
     ax.set_ylabel("Mean squared error" if tree.classes is None else "Misclassification rate")
-    ax.legend(edgecolor="none", framealpha=0.9)
+    ax.legend(edgecolor="none", fontsize="small")
     return ax
 
 
@@ -109,13 +109,13 @@ def plot_gains(
     whole = "the target's total" if shown.label is None else f"class “{one_line(shown.label)}”"
     ax.set_xlabel("Share of rows, best segments first")
     ax.set_ylabel(f"Share of {whole}", **literal_text(whole))
-    ax.legend(loc="lower right", frameon=False)
+    ax.legend(loc="lower right", edgecolor="none", fontsize="small")
     return ax
 
 
 def _chart(ax: Axes | None) -> Axes:
     if ax is None:
-        ax = plt.figure(figsize=(6.0, 4.0), layout="constrained").add_subplot()
+        ax = plt.figure(figsize=(6.0, 4.0), layout="tight").add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(LINE)
     ax.tick_params(which="both", color=LINE)

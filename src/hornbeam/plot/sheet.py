@@ -47,18 +47,20 @@ class Sheet(Artist):
         if ax is None and plt.get_fignums() and not plt.gca().has_data():
             ax = plt.gca()
         self._owns_figure = ax is None
-        self.ax = ax or plt.figure().add_axes((0, 0, 1, 1))
+        self.ax = ax or _whole_figure()
         self.ax.clear()
         self.ax.set_axis_off()
         self.ax.add_artist(self)
         self.set(zorder=-1, in_layout=False)
         self._literal = literal_text(characters)
+        self._zoom = 1.0
         self._font_sizes: dict[Text, float] = {}
         self._line_widths: dict[Patch, float] = {}
 
     def text(self, lines: list[str], colour: str, size: float = 1.0, bold: bool = False) -> Block:
         # A fallback font seldom has a bold face.
-        weight = "bold" if bold and all(map(str.isascii, lines)) else "normal"
+        has_bold = self._literal["fontfamily"] == plt.rcParams["font.family"]
+        weight = "bold" if bold and has_bold else "normal"
         text = self.ax.text(0, 0, "\n".join(lines), color=colour, **self._literal)
         text.set(fontsize=size * FONT_SIZE, fontweight=weight, ha="center", va="baseline")
         text.set(linespacing=_LINE_SPACING, in_layout=False, clip_on=True)
@@ -108,7 +110,18 @@ class Sheet(Artist):
     def _rescale(self) -> None:
         points_wide = self.ax.bbox.width * _POINTS_AN_INCH / self.ax.figure.dpi
         zoom = points_wide / abs(self.ax.viewLim.width)
+        if zoom == self._zoom:
+            return
+        self._zoom = zoom
         for text, size in self._font_sizes.items():
             text.set_fontsize(size * zoom)
         for patch, width in self._line_widths.items():
             patch.set_linewidth(width * zoom)
+
+
+def _whole_figure() -> Axes:
+    """Axes that fill a new figure, yet make room for a title if one is added."""
+    figure, ax = plt.subplots()
+    figure.subplots_adjust(left=0, bottom=0, right=1, top=1)
+    figure.set_layout_engine("tight", pad=0.2)
+    return ax

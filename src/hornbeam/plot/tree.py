@@ -105,7 +105,7 @@ def plot_tree(
             facts=facts,
             marker=[f"… {marker}"] if marker else [],
             bar=colours.bar(node),
-            fill=colours.tint(node) if filled and tree.is_leaf[node] else "white",
+            fill=colours.tint(node) if filled and not outline.children(node) else "white",
         )
 
     contents = {node: content(node) for node in outline.nodes}
