@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from heapq import heappop, heappush
 from typing import Literal
 
 import numpy as np
 
-from hornbeam.model.tree import Tree
+from hornbeam.model.tree import NO_NODE, Tree
 from hornbeam.pruning.subtrees import (
     NOISE,
     TIE,
@@ -105,26 +104,36 @@ def _pool(
 
     A split is worth the risk that it saves over the leaves that it adds. It cannot go before a
     stronger split below, so the two go together, at their joint worth. This is isotonic regression
-    on a tree. Each pool keeps a heap of the pools right under it, and the smaller of two heaps
-    joins the larger, so the time is O(n log² n) at any depth. Returns the totals of the pool that
-    each split heads.
+    on a tree, in O(n log n) at any depth. Returns the totals of the pool that each split heads.
+
+    Each pool keeps the pools right under it in a skew heap, strongest first. The heaps are linked
+    by node numbers, since a list for each node would keep the garbage collector busy.
     """
-    heaps: list[list[tuple[float, int]]] = [[] for _ in range(len(parent) + 1)]
+    worth = [0.0] * len(parent)
+    left, right, under = ([NO_NODE] * (len(parent) + 1) for _ in range(3))
+
+    def meld(one: int, other: int) -> int:
+        if one == NO_NODE or other == NO_NODE:
+            return max(one, other)
+        if worth[one] < worth[other]:
+            one, other = other, one
+        top = one
+        while other != NO_NODE:
+            child = right[one]
+            if child == NO_NODE or worth[child] < worth[other]:
+                child, other = other, child
+            left[one], right[one] = child, left[one]
+            one = child
+        return top
+
     for node in range(len(parent) - 1, -1, -1):
-        heap = heaps[node]
-        key = -saved[node] / added[node]
-        while heap and heap[0][0] < key:
-            stronger = heappop(heap)[1]
-            saved[node] += saved[stronger]
-            added[node] += added[stronger]
-            key = -saved[node] / added[node]
-            other = heaps[stronger]
-            if len(other) > len(heap):
-                heap, other = other, heap
-                heaps[node] = heap
-            while other:
-                heappush(heap, other.pop())
-        heappush(heaps[parent[node]], (key, node))
+        while (top := under[node]) != NO_NODE and worth[top] > saved[node] / added[node]:
+            saved[node] += saved[top]
+            added[node] += added[top]
+            under[node] = meld(meld(left[top], right[top]), under[top])
+        worth[node] = saved[node] / added[node]
+        sibling = under[parent[node]]
+        under[parent[node]] = node if sibling == NO_NODE else meld(node, sibling)
     return np.array(saved), np.array(added)
 
 
