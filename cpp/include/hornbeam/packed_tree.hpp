@@ -243,6 +243,34 @@ class PackedTree {
     return NarrowArray(data_ + sections_.counts, header_.count_bytes)[entry];
   }
 
+  // Calls visit(place, value) for each value of an entry that is not zero.
+  template <class Visit>
+  void for_each_value(std::size_t entry, Visit&& visit) const {
+    if (header_.leaf_format == LeafFormat::one_hot) return visit(labels_[entry], 1.0);
+    const uint8_t* values = data_ + sections_.values;
+    if (header_.leaf_format == LeafFormat::sparse) {
+      for (std::size_t i = starts_[entry]; i < starts_[entry + 1]; ++i) {
+        visit(labels_[i], load<double>(values + 8 * i));
+      }
+      return;
+    }
+    for (uint32_t place = 0; place < width(); ++place) {
+      const auto value = load<double>(values + 8 * (entry * width() + place));
+      if (value != 0) visit(place, value);
+    }
+  }
+
+  // The value of an entry at one place, without a branch on what it is unless it is sparse.
+  double value(std::size_t entry, uint32_t place) const {
+    if (header_.leaf_format == LeafFormat::one_hot) return labels_[entry] == place;
+    if (header_.leaf_format == LeafFormat::dense) {
+      return load<double>(data_ + sections_.values + 8 * (entry * width() + place));
+    }
+    double found = 0;
+    for_each_value(entry, [&](uint32_t at, double value) { found = at == place ? value : found; });
+    return found;
+  }
+
   // Calls use(add) once, where add(entry, sums) adds the values of an entry to `width` sums. The
   // format is chosen out here so that the caller's loop has no choice to make.
   template <class Use>

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "keys.hpp"
+#include "packed_tree.hpp"
 #include "table_view.hpp"
 
 namespace hornbeam {
@@ -48,6 +49,22 @@ class StagedRows {
   bool has_unseen_ordinal() const { return has_unseen_ordinal_; }
   std::size_t stride() const { return (plan_.columns.size() + 1) << doubled_; }
   const uint32_t* row(std::size_t row) const { return keys_.data() + row * stride(); }
+
+  // The key of a value, as a split that sends missing values this way compares it.
+  uint32_t key(std::size_t row, uint32_t column, bool missing_right) const {
+    return this->row(row)[((std::size_t{column} + 1) << doubled_) + (doubled_ & missing_right)];
+  }
+
+  // The whole routing rule. Faster loops settle what two unequal keys can, and come here otherwise.
+  bool goes_right(std::size_t row, const PackedTree& tree, const PackedNode& split) const {
+    if (split.test != Tests::thresholds) {
+      return tree.level_set(split).sends_right(key(row, split.column, false));
+    }
+    const uint32_t value = key(row, split.column, tree.sends_missing_right(split));
+    if (value == kUnseenOrdinalKey) return sends_unseen_right(split.key);
+    if (value != split.key) return value > split.key;
+    return to_ordered(original(row, split.column)) > tree.ordered_threshold(split);
+  }
 
   // The value that a key was made from.
   double original(std::size_t row, uint32_t column) const {

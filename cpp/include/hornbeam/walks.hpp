@@ -145,16 +145,7 @@ class Walks {
     const auto n_rows = static_cast<uint32_t>(tile_.n_rows);
     const PackedTree& tree = tile_.trees[ids_[walk] / n_rows];
     const PackedNode split = tree.node(tree.position_of(nodes_[walk]));
-    const uint32_t value = keys_[walk][(std::size_t{split.column} + 1) << rows_.is_doubled()];
-    bool right;
-    if (split.test != Tests::thresholds) {
-      right = tree.level_set(split).sends_right(value);
-    } else if (value == kUnseenOrdinalKey) {
-      right = sends_unseen_right(split.key);
-    } else {
-      const double original = rows_.original(tile_.first_row + ids_[walk] % n_rows, split.column);
-      right = to_ordered(original) > tree.ordered_threshold(split);
-    }
+    const bool right = rows_.goes_right(tile_.first_row + ids_[walk] % n_rows, tree, split);
     nodes_[walk] = tree.root() + (split.left + right) * tree.node_bytes();
   }
 
