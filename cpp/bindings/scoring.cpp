@@ -5,6 +5,7 @@
 #include <string>
 
 #include "bindings/common.hpp"
+#include "bindings/forest_views.hpp"
 #include "hornbeam/validate.hpp"
 #include "score/batches.hpp"
 #include "score/pack.hpp"
@@ -15,10 +16,6 @@ namespace hornbeam::bindings {
 namespace {
 
 constexpr double kFoldNsPerValue = 10;
-
-const Forest& forest_in(const py::handle& buffers) {
-  return *buffers.attr("capsule").cast<py::capsule>().get_pointer<Forest>();
-}
 
 GainRule gain_rule(const Forest& forest, const std::string& criterion) {
   if (forest.n_classes() == 0) {
@@ -47,12 +44,7 @@ py::array_t<double> mean_values(const py::handle& trees, const py::handle& rows,
                                 const std::optional<Array<uint8_t>>& in_bag) {
   const Forest& forest = forest_in(trees);
   const TableView& table = table_view(rows);
-  const InBag bag{in_bag ? in_bag->data() : nullptr, (table.n_rows + 7) / 8};
-  if (in_bag &&
-      (in_bag->ndim() != 2 || static_cast<std::size_t>(in_bag->shape(0)) != forest.n_trees() ||
-       static_cast<std::size_t>(in_bag->shape(1)) != bag.bytes_a_tree)) {
-    throw py::value_error("in_bag needs one row for each tree and one bit for each row.");
-  }
+  const InBag bag = in_bag ? in_bag_view(*in_bag, forest, table) : InBag{nullptr, 0};
   return score_table<double>(forest, table, n_threads, forest.width(),
                              [&](Scorer& scorer, std::size_t begin, std::size_t end, double* out) {
                                if (bag.bits) return scorer.mean_values(begin, end, out, bag);

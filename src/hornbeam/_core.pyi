@@ -70,6 +70,19 @@ def leaf_numbers(forest: ForestBuffers, index: int, ids: np.ndarray | None, /) -
 def mean_values(
     forest: ForestBuffers, rows: TableBuffers, n_threads: int, in_bag: np.ndarray | None, /
 ) -> np.ndarray: ...
+def shap_values(
+    forest: ForestBuffers, rows: TableBuffers, n_threads: int, /
+) -> tuple[np.ndarray, np.ndarray]: ...
+def shuffled_loss_rises(
+    forest: ForestBuffers,
+    rows: TableBuffers,
+    donors: TableBuffers,
+    in_bag: np.ndarray,
+    truth: np.ndarray,
+    output_scales: np.ndarray,
+    n_threads: int,
+    /,
+) -> np.ndarray: ...
 def best_classes(forest: ForestBuffers, rows: TableBuffers, n_threads: int, /) -> np.ndarray: ...
 def leaves(
     forest: ForestBuffers, rows: TableBuffers, n_threads: int, numbers: list[np.ndarray], /

@@ -198,6 +198,10 @@ class Model:
         rows = TableBuffers(_by_rows(table))
         return _core.leaves(self._forest, rows, n_threads, self._leaf_numbers)
 
+    def _buffers(self, *tables: Table) -> tuple[Any, ...]:
+        """The forest and then each table, as the functions of `_core` take them."""
+        return self._forest, *(TableBuffers(_by_rows(table)) for table in tables)
+
     @cached_property
     def _leaf_numbers(self) -> list[np.ndarray]:
         """For each tree, the ids of its leaves by their packed position."""
