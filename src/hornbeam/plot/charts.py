@@ -40,7 +40,7 @@ def plot_pruning(m: Any, *, ax: Axes | None = None) -> Axes:
             "plot_pruning needs an estimator with pruning_path_: "
             "fit one with pruning='cost_complexity', for example, or early_stopping=True."
         )
-    ax = _chart(ax)
+    ax = chart_axes(ax)
     sizes, error, se = path["n_leaves"], path["validation_error"], path["validation_se"]
     ax.plot(sizes, path["train_error"], label="Training", **_curve(_TRAINING, sizes))
     if np.isfinite(error).any():
@@ -94,7 +94,7 @@ def plot_gains(
         training = measure_segments(m, None, None, None, pos_label, output)
         curves.append(("Training", training, _TRAINING))
 
-    ax = _chart(ax)
+    ax = chart_axes(ax)
     for rank, (name, figures, colour) in enumerate(curves):
         share = np.append(0, figures.columns["cumulative_share"])
         gain = np.append(0, figures.columns["cumulative_gain"])
@@ -113,9 +113,9 @@ def plot_gains(
     return ax
 
 
-def _chart(ax: Axes | None) -> Axes:
+def chart_axes(ax: Axes | None, height: float = 4.0) -> Axes:
     if ax is None:
-        ax = plt.figure(figsize=(6.0, 4.0), layout="tight").add_subplot()
+        ax = plt.figure(figsize=(6.0, height), layout="tight").add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(LINE)
     ax.tick_params(which="both", color=LINE)
