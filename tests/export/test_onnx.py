@@ -63,8 +63,15 @@ def test_the_smallest_batches(n_rows):
     assert_same_results(model, table[:n_rows])
 
 
-def test_a_tree_of_depth_10_000():
-    assert_same_results(*deep(10_001))
+def test_a_tree_deeper_than_onnxruntimes_stack():
+    assert_same_results(*deep(13_000))
+
+
+def test_a_forest_with_deep_trees():
+    model, table = deep(2500)
+    tree = model.trees[0]
+    trees = [tree.collapse([9]), tree, tree.collapse([3600])]
+    assert_same_results(hb.Model.from_trees(trees, "gini"), table)
 
 
 def test_the_columns_of_a_data_frame_go_in_as_they_are(credit):

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from support.export_cases import CASES, arbitrary
 from support.random_trees import random_tree
 from support.sql_engines import postgres_runner, run_duckdb, run_sqlite
@@ -87,12 +87,12 @@ def test_an_absent_column_is_an_error_in_sqlite_too():
 
 def test_the_bushiest_tree_that_sqlite_can_parse():
     estimator, table = balanced_tree(12)
-    tree = estimator.tree_
-    shares = np.arange(tree.node_count)[:, None, None] / tree.node_count
-    tree = replace(tree, classes=(np.arange(2),), value=np.dstack([shares, 1 - shares]))
-    model = hb.Model.from_trees([tree, tree], "gini")
+    shares = (np.arange(estimator.tree_.node_count) % 2 / 3 + 0.3)[:, None, None]
+    tree = replace(estimator.tree_, classes=(np.arange(2),), value=np.dstack([shares, 1 - shares]))
+    # The last tree of the second group of a sum is where the parser's stack is fullest.
+    model = hb.Model.from_trees([tree.collapse([0])] * 501 + [tree], "gini")
     result = run_sqlite(hb.export_sql(model, "sqlite"), table)
-    assert_array_equal(result["prediction"], model.predict(table))
+    assert_allclose(result["probability_1"], model.predict_proba(table)[:, 1])
     with pytest.raises(ValueError, match="13 nested CASE expressions"):
         hb.export_sql(balanced_tree(13)[0], "sqlite")
 

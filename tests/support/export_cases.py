@@ -84,6 +84,15 @@ def any_floats():
     return model, pa.table({"x": [*cuts, *np.nextafter(cuts, np.inf)]})
 
 
+def many_levels():
+    rng = np.random.default_rng(0)
+    levels = [f"level {i}" for i in range(3000)]
+    schema = Schema((Column("a", "nominal", tuple(levels)), Column("b", "ordinal", tuple(levels))))
+    trees = [random_tree(rng, schema, 5, max_children=3) for _ in range(2)]
+    a, b = rng.choice([*levels, *["unseen", None] * 300], (2, 400)).tolist()
+    return hb.Model.from_trees(trees, "squared_error"), pa.table({"a": a, "b": b})
+
+
 def deep(n_rows):
     x = np.arange(float(n_rows))
     model = hb.DecisionTreeClassifier().fit(x[:, None], x % 2 == 0).model_
@@ -98,6 +107,7 @@ CASES = {
     "regression forest": lambda: arbitrary(7, 20, max_children=3),
     "tied classes": lambda: arbitrary(10, 8, [3, 5, 9], n_classes=[3], mixing=3),
     "many classes": lambda: arbitrary(2, 8, n_classes=[130]),
+    "many levels": many_levels,
     "many trees": lambda: arbitrary(1001, 1, [False, True], n_classes=[2], mixing=1),
     "two numbers": lambda: arbitrary(3, 10, n_outputs=2),
     "two labels": lambda: arbitrary(3, 10, n_classes=[2, 3]),

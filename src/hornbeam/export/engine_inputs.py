@@ -37,7 +37,7 @@ def engine_input(column: Column) -> EngineInput:
         return EngineInput("integer", levels)
     if len(column.families) == 1 and (unit := unit_of(levels[0])):
         return EngineInput(unit, [to_number(level) for level in levels])
-    keys = [str(level) for level in levels]
+    keys = [level.decode() if isinstance(level, bytes) else str(level) for level in levels]
     if len(set(keys)) < len(keys):
         raise ValueError(
             f"Column {column.name!r} cannot be exported: it has levels of different types that "

@@ -15,10 +15,10 @@ from onnx import TensorProto, helper, numpy_helper
 
 from hornbeam import __version__
 from hornbeam.data.schema import Column, Schema
-from hornbeam.export.engine_inputs import engine_input, free_name, used_features
-from hornbeam.export.onnx_trees import MISSING_CODE, UNSEEN_CODE, ensemble_attributes
+from hornbeam.export.engine_inputs import engine_input, free_name
+from hornbeam.export.onnx_trees import MISSING_CODE, UNSEEN_CODE, LoweredTrees
 from hornbeam.model.model import as_model
-from hornbeam.model.tree import Tree
+from hornbeam.model.tree import NO_NODE, Tree
 
 _ML = "ai.onnx.ml"
 _OPSETS = {"": 19, _ML: 4}
@@ -55,16 +55,15 @@ def export_onnx(model: Any, *, missing_text: Collection[str] = MISSING_TEXT) -> 
     Raises
     ------
     ValueError
-        If the model is beyond the size of an ONNX file.
+        If the model is too large for an ONNX file.
     """
     model = as_model(model)
     trees = list(model.trees)
     _check_size(trees)
     graph = _Graph(model.schema.names)
     markers = [missing_text] if isinstance(missing_text, str) else missing_text
-    matrix, positions = _add_inputs(graph, model.schema, used_features(trees), markers)
-    found = graph.add("TreeEnsembleRegressor", matrix, **ensemble_attributes(trees, positions))
-    leaves = graph.add("Cast", found, to=TensorProto.INT64)
+    matrix, positions = _add_inputs(graph, model.schema, markers)
+    leaves = _add_leaves(graph, trees, matrix, positions)
     means = _add_means(graph, trees, leaves)
     _add_predictions(graph, means, model.classes, n_outputs=trees[0].value.shape[1])
     if not model.is_ensemble:
@@ -137,12 +136,14 @@ def _check_size(trees: Sequence[Tree]) -> None:
 
 
 def _add_inputs(
-    graph: _Graph, schema: Schema, used: list[int], missing_text: Collection[str]
+    graph: _Graph, schema: Schema, missing_text: Collection[str]
 ) -> tuple[str, dict[int, int]]:
-    """The double matrix that the trees read, and the place of each used column in it."""
+    """The double matrix that the trees read, and the place of each column in it."""
     columns = schema.columns
     if all(column.kind == "numeric" for column in columns):
-        return graph.input("X", TensorProto.DOUBLE, len(columns)), {i: i for i in used}
+        return graph.input("X", TensorProto.DOUBLE, len(columns)), {
+            i: i for i in range(len(columns))
+        }
     features = [i for i, column in enumerate(columns) if column.kind != "ignored"] or [0]
     vectors = [_add_column(graph, columns[feature], missing_text) for feature in features]
     return graph.side_by_side(vectors), {feature: i for i, feature in enumerate(features)}
@@ -165,6 +166,31 @@ def _add_column(graph: _Graph, column: Column, missing_text: Collection[str]) ->
         default_tensor=np.array([UNSEEN_CODE], dtype=np.int64),
     )
     return graph.add("Cast", encoded, to=TensorProto.DOUBLE)
+
+
+def _add_leaves(
+    graph: _Graph, trees: Sequence[Tree], matrix: str, positions: dict[int, int]
+) -> str:
+    """The id of the leaf that each row reaches in each tree."""
+    lowered = LoweredTrees(trees, positions)
+    if lookups := lowered.lookups:
+        codes = {
+            position: graph.add("Cast", graph.column(matrix, position), to=TensorProto.INT64)
+            for position in {lookup.position for lookup in lookups}
+        }
+        looked_up = graph.side_by_side(
+            [graph.add("Gather", graph.constant(table), codes[at]) for at, table in lookups]
+        )
+        further = graph.add("Cast", looked_up, to=TensorProto.DOUBLE)
+        matrix = graph.add("Concat", matrix, further, axis=1)
+    found = graph.add("TreeEnsembleRegressor", matrix, **lowered.attributes())
+    found = graph.add("Cast", found, to=TensorProto.INT64)
+    leaves = graph.column(found, np.arange(len(trees)))
+    for target, graft in enumerate(lowered.grafts, len(trees)):
+        stump = np.where(np.arange(len(trees)) == graft.tree, graft.node, NO_NODE)
+        reached = graph.add("Equal", leaves, graph.constant(stump))
+        leaves = graph.add("Where", reached, graph.column(found, [target]), leaves)
+    return leaves
 
 
 def _add_means(graph: _Graph, trees: Sequence[Tree], leaves: str) -> str:

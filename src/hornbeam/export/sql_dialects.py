@@ -139,7 +139,8 @@ class SQLite(Dialect):
                 return self._microseconds(column)
             case "time":
                 return self._microseconds(f"'1970-01-01 ' || {column}")
-        return f"CAST({column} AS REAL)"
+        # A table imported from CSV has empty text for missing values, which would be cast to 0.
+        return f"CAST(NULLIF({column}, '') AS REAL)"
 
     @staticmethod
     def _microseconds(iso_text: str) -> str:
