@@ -160,7 +160,7 @@ class Builder {
     options.root_feature = count("root_feature");
     options.min_weight_fraction_leaf = source.attr("min_weight_fraction_leaf").cast<double>();
     options.min_impurity_decrease = source.attr("min_impurity_decrease").cast<double>();
-    options.random_ties = source.attr("random_ties").cast<bool>();
+    options.in_ensemble = source.attr("in_ensemble").cast<bool>();
     require((rules.criterion <= Criterion::gain_ratio) == target_.has_classes(),
             "The criterion does not suit the target.");
     require(rules.monotonic.empty() || (target_.n_outputs == 1 && target_.n_classes <= 2),

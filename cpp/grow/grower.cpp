@@ -4,6 +4,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "grow/level_order.hpp"
 #include "split/gain_ratio.hpp"
 
 namespace hornbeam {
@@ -36,6 +37,10 @@ Bud Grower::begin_tree(TreeRows& rows, uint64_t seed) {
   min_weight_ = options_.min_weight_fraction_leaf * total;
   const double least_decrease = options_.min_impurity_decrease;
   min_gain_ = least_decrease > 0 ? least_decrease / problem_.impurity_unit() * total : -kInfinity;
+  if (options_.in_ensemble && !options_.rules.multiway) {
+    reader_.open({rows.buffers[0].data(), rows.count});
+    order_levels(reader_, problem_.target, Random(Random::derive(seed, kNoLimit)));
+  }
   reader_.open({nullptr, 0});
   return {0, 0, 0, rows.count, seed, -kInfinity, kInfinity, all_columns_};
 }
@@ -46,7 +51,7 @@ void Grower::grow(const Bud& root, GrownTree& tree) {
     job_.stop_if_cancelled();
     Bud bud = std::move(stack_.back());
     stack_.pop_back();
-    const Split* const split = examine(bud) ? find_split(bud) : nullptr;
+    Split* const split = examine(bud) ? find_split(bud) : nullptr;
     if (!split || problem_.in_detail) describe(bud, tree);
     if (split) {
       divide(bud, *split);
@@ -122,7 +127,7 @@ bool Grower::tries_columns_apart(const Bud& bud) const {
 
 BestSplit& Grower::begin_search(const Bud& bud) {
   open(rows_of(bud));
-  best_.reset(summary_.noise, options_.random_ties, bud.seed);
+  best_.reset(summary_.noise, options_.in_ensemble, bud.seed);
   constants_.clear();
   return best_;
 }
@@ -157,7 +162,7 @@ void Grower::search_drawn_columns(const Bud& bud) {
 
 // A third of the splits in a full tree part two rows. All columns in which they differ tie.
 Split* Grower::split_pair(const Bud& bud) {
-  const bool is_random = options_.random_ties || options_.max_features < deck_.size();
+  const bool is_random = options_.in_ensemble || options_.max_features < deck_.size();
   deck_.shuffle(bud.seed);
   for (uint32_t i = 0; i < (is_random ? deck_.size() : problem_.table.n_columns()); ++i) {
     const uint32_t column = is_random ? deck_.draw() : i;
@@ -176,8 +181,9 @@ Split* Grower::split_pair(const Bud& bud) {
   return nullptr;
 }
 
-void Grower::divide(const Bud& bud, const Split& split) {
+void Grower::divide(const Bud& bud, Split& split) {
   open(rows_of(bud));
+  if (split.is_cut() && reader_.level_places(split.column)) list_levels(split);
   router_.set(split, problem_.table.column(split.column));
   division_.counts.resize(split.n_branches);
   split.n_branches == 2 ? divide_in_two(bud, split) : divide_in_many(bud, split);
@@ -189,6 +195,33 @@ void Grower::divide(const Bud& bud, const Split& split) {
         predict(left, n_left, bud) / 2 + predict(left + n_left, bud.count - n_left, bud) / 2;
     open(rows_of(bud));
   }
+}
+
+// Turns a cut in the tree's order into a branch for each level in the node.
+void Grower::list_levels(Split& split) {
+  const RankedColumn& column = problem_.table.column(split.column);
+  const uint32_t n_rows = reader_.rows().count;
+  if (is_listed_.size() <= column.last_key) is_listed_.resize(column.last_key + 1);
+  Entry* const entries = entries_.room(n_rows + 1);
+  uint8_t* const is_listed = is_listed_.data();
+  uint32_t count = 0;
+  reader_.with_key_at(split.column, [&](auto key_at) {
+    for (uint32_t i = 0; i < n_rows; ++i) {
+      const uint32_t key = key_at(i);
+      entries[count] = make_entry(key, 0);
+      count += !std::exchange(is_listed[key], 1);
+    }
+  });
+  const Entry* const sorted = sort_entries(entries, spare_entries_.room(count), count);
+  const uint32_t* const places = reader_.level_places(split.column);
+  router_.set(split, column);
+  router_.with_branch_of([&](auto branch_of) {
+    for (uint32_t l = 0; l < count; ++l) {
+      const uint32_t key = key_of(sorted[l]);
+      is_listed[key] = 0;
+      split.levels.push_back({key, branch_of(places[key])});
+    }
+  });
 }
 
 double Grower::predict(const Sample* samples, uint32_t count, const Bud& bud) {

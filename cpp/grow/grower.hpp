@@ -36,7 +36,7 @@ class Grower {
   void describe(const Bud& bud, GrownTree& tree);
   // The split to make, or null. It lasts until the next search.
   Split* find_split(Bud& bud);
-  void divide(const Bud& bud, const Split& split);
+  void divide(const Bud& bud, Split& split);
   void attach(const Bud& bud, const Split& split, GrownTree& tree, std::vector<Bud>& children);
 
   // find_split() in parts, for sharing a node among threads. It can be when this is true.
@@ -59,6 +59,7 @@ class Grower {
   }
   void search_drawn_columns(const Bud& bud);
   Split* split_pair(const Bud& bud);
+  void list_levels(Split& split);
   void divide_in_two(const Bud& bud, const Split& split);
   void divide_in_many(const Bud& bud, const Split& split);
   double predict(const Sample* samples, uint32_t count, const Bud& bud);
@@ -83,6 +84,8 @@ class Grower {
   double impurity_ = 0;
   std::vector<uint32_t> columns_, constants_;
   std::vector<Bud> stack_;
+  std::vector<uint8_t> is_listed_;
+  Scratch<Entry> entries_, spare_entries_;
 
   // What divide() found.
   struct Division {

@@ -21,7 +21,7 @@ struct GrowthOptions {
   double min_impurity_decrease = 0;
   uint32_t max_features = kNoLimit;
   uint32_t root_feature = Split::kNoColumn;
-  bool random_ties = false;
+  bool in_ensemble = false;
 };
 
 // All that stays the same from tree to tree.

@@ -115,7 +115,7 @@ std::vector<Split> Team::find_splits(std::vector<Bud>& buds, GrownTree& tree) {
   for (std::size_t p = 0; p < parts.size();) {
     const std::size_t b = parts[p].bud;
     BestSplit best;
-    best.reset(noises[b], problem_.options.random_ties, buds[b].seed);
+    best.reset(noises[b], problem_.options.in_ensemble, buds[b].seed);
     for (; p < parts.size() && parts[p].bud == b; ++p) {
       best.offer(parts[p].split);
       buds[b].columns.remove(parts[p].constants);
@@ -145,8 +145,8 @@ void Team::grow_best_first(const Bud& root, GrownTree& tree) {
     }
     fresh.clear();
     if (waiting.empty()) return;
-    const auto next = waiting.extract(waiting.begin());
-    const auto& [bud, split] = next.mapped();
+    auto next = waiting.extract(waiting.begin());
+    auto& [bud, split] = next.mapped();
     if (split.n_branches - 1 > spare_leaves) continue;
     spare_leaves -= split.n_branches - 1;
     growers_[0].divide(bud, split);
@@ -165,7 +165,7 @@ void Team::grow_top_then_subtrees(const Bud& root, GrownTree& tree) {
     level.clear();
     for (Bud& bud : next) (bud.count > least_top_rows ? level : small).push_back(std::move(bud));
     next.clear();
-    const std::vector<Split> splits = find_splits(level, tree);
+    std::vector<Split> splits = find_splits(level, tree);
     share(level.size(), count_rows(level), [&](std::size_t b, Grower& grower) {
       if (!splits[b].exists()) return;
       grower.divide(level[b], splits[b]);

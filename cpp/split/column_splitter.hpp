@@ -39,9 +39,10 @@ class ColumnSplitter final : public Splitter {
     int n_lanes = 0;
     for (uint32_t i = 0; i < n_columns; ++i) {
       const RankedColumn& column = search_.column(columns[i]);
-      if (column.info.kind == ColumnKind::nominal) {
+      const bool is_nominal = column.info.kind == ColumnKind::nominal;
+      if (is_nominal && !search_.reader.level_places(columns[i])) {
         if (!search_levels(columns[i])) constants.push_back(columns[i]);
-      } else if (skips_zeros && !column.has_missing) {
+      } else if (skips_zeros && !is_nominal && !column.has_missing) {
         if (!search_sparse(search_, columns[i])) constants.push_back(columns[i]);
       } else {
         lanes[n_lanes++] = {columns[i], false};

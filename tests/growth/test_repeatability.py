@@ -23,7 +23,7 @@ def test_a_lone_tree_is_the_same_on_any_number_of_threads(task, settings):
 def test_a_forest_is_the_same_bit_for_bit(task, random_thresholds, use_instruction_set):
     problem = make_problem(task, seed=2, n_rows=1200, n_columns=9)
     options = GrowthOptions(
-        task[0], max_features=5, random_thresholds=random_thresholds, random_ties=True
+        task[0], max_features=5, random_thresholds=random_thresholds, in_ensemble=True
     )
     arguments = options, Sampling(7, n_draws=1200), problem.weights
     expected = problem.builder().grow_packed(*arguments, range(3))

@@ -96,8 +96,8 @@ class KeyBlock {
       below_first = below_first.at_most(keys - 1);  // the missing key wraps round, out of the way
       last = last.at_least(keys);
     };
-    if (table.is_sparse()) {
-      spread_sparse(reader);
+    if (table.is_sparse() || has_levels(reader)) {
+      read_lane_by_lane(reader);
       for (uint32_t i = 0; i < n_rows_; ++i) keep(i, Keys<N>::load(row(i)));
     } else {
       // A lane that is not in use reads the first column through an empty mask.
@@ -131,11 +131,24 @@ class KeyBlock {
     if (any_missing) place_missing();
   }
 
-  void spread_sparse(KeyReader& reader) {
+  HORNBEAM_INLINE bool has_levels(const KeyReader& reader) const {
+    if (!reader.has_level_places()) return false;
+    bool any = false;
+    for (int lane = 0; lane < n_lanes_; ++lane)
+      any |= reader.level_places(lanes_[lane].column) != nullptr;
+    return any;
+  }
+
+  void read_lane_by_lane(KeyReader& reader) {
     std::fill_n(keys_, std::size_t{n_rows_} * N, 1);
     for (int lane = 0; lane < n_lanes_; ++lane) {
+      const uint32_t* const places = reader.level_places(lanes_[lane].column);
+      uint32_t* const keys = keys_ + lane;
       reader.with_key_at(lanes_[lane].column, [&](auto key_at) {
-        for (uint32_t i = 0; i < n_rows_; ++i) row(i)[lane] = key_at(i);
+        for (std::size_t i = 0, count = n_rows_; i < count; ++i) {
+          const uint32_t key = key_at(static_cast<uint32_t>(i));
+          keys[i * N] = places ? places[key] : key;
+        }
       });
     }
   }

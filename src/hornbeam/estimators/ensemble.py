@@ -184,7 +184,7 @@ class Forest(Growing):
 
     def _plan(self, data: TrainingSet, groups: Any, seed: int) -> ForestPlan:
         options = self._growth_options(
-            data, random_thresholds=self._splitter == "random", random_ties=True
+            data, random_thresholds=self._splitter == "random", in_ensemble=True
         )
         codes = None if groups is None else draws.read_groups(groups, data.table.n_rows)
         sampling = self._sampling(data, Sampling(seed, groups=codes))

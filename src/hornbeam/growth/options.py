@@ -12,7 +12,8 @@ Criterion = Literal["gini", "entropy", "gain_ratio", "squared_error", "poisson",
 class GrowthOptions:
     """How one tree grows. Sizes are absolute: fractions and rules such as "sqrt" are resolved.
 
-    With `random_ties` the columns of each node compete in random order; otherwise the first wins.
+    `in_ensemble`, ties between columns fall at random, and each tree puts the levels of a nominal
+    column in one order and cuts that. Otherwise the first column wins, and the best subset.
     `monotonic` holds -1, 0 or 1 for each column: the direction of the prediction or, with two
     classes, of the probability of the second. Every `search_method` finds the same splits.
     """
@@ -26,7 +27,7 @@ class GrowthOptions:
     min_impurity_decrease: float = 0.0
     max_features: int | None = None
     random_thresholds: bool = False
-    random_ties: bool = False
+    in_ensemble: bool = False
     multiway: bool = False
     root_feature: int | None = None
     monotonic: np.ndarray | None = None
