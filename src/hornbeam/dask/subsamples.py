@@ -58,7 +58,8 @@ def draw_subsample(
     if counts.sum() <= max_rows:
         quotas = counts
     elif balanced:
-        quotas = np.stack([_share_out(row, max_rows // len(counts), offset) for row in counts])
+        claim = max(1, max_rows // len(counts))
+        quotas = np.stack([_share_out(row, claim, offset) for row in counts])
     else:
         quotas = _share_out(counts.ravel(), max_rows, offset).reshape(counts.shape)
     has_classes = census.classes is not None

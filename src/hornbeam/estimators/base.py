@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import StrOptions
+from sklearn.utils._param_validation import StrOptions, validate_parameter_constraints
 
 from hornbeam.data.infer import read_training_table
 from hornbeam.data.schema import Schema
@@ -123,6 +123,16 @@ class ModelEstimator(MultiOutputMixin, BaseEstimator):
         if not self.model_.schema.named:
             raise AttributeError("The training columns had no names, so no feature_names_in_.")
         return np.array(self.model_.schema.names, dtype=object)
+
+    def _validate_params(self) -> None:
+        """Check only those that are not at their defaults: all would slow a small fit down."""
+        kind, given = type(self), vars(self)
+        changed = {
+            name: given[name]
+            for name in self._parameter_constraints
+            if name in given and given[name] is not getattr(kind, name, ...)
+        }
+        validate_parameter_constraints(self._parameter_constraints, changed, kind.__name__)
 
     def _read(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         """Check the parameters, and encode the arguments of `fit`."""
