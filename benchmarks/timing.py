@@ -32,6 +32,13 @@ def print_table(header, rows):
     print()
 
 
+def print_ratios(header, rows):
+    """The same, closed by the geometric mean of the last column."""
+    rows = list(rows)
+    mean = geometric_mean(row[-1] for row in rows if row[-1])
+    print_table(header, [*rows, ["geometric mean", *[None] * (len(header) - 2), mean]])
+
+
 def _line(cells):
     return "| " + " | ".join(map(_cell, cells)) + " |"
 

@@ -5,7 +5,6 @@
 #include <stdexcept>
 
 #include "grow/level_order.hpp"
-#include "split/gain_ratio.hpp"
 
 namespace hornbeam {
 
@@ -20,7 +19,7 @@ Grower::Grower(const Problem& problem, const Job& job)
   const SplitterSetup setup{problem.target, rules, reader_, job};
   splitter_ = HORNBEAM_DISPATCH(make_splitter)(setup);
   if (rules.criterion == Criterion::gain_ratio) {
-    splitter_ = with_gain_ratio(std::move(splitter_), setup, weight_unit_);
+    splitter_ = with_gain_ratio(std::move(splitter_), setup, tree_size_);
   }
   pairs_are_simple_ =
       rules.criterion != Criterion::gain_ratio && rules.criterion != Criterion::poisson &&
@@ -32,7 +31,7 @@ Grower::Grower(const Problem& problem, const Job& job)
 Bud Grower::begin_tree(TreeRows& rows, uint64_t seed) {
   if (rows.count == 0) throw std::invalid_argument("No row has a positive weight.");
   rows_ = &rows;
-  weight_unit_ = rows.weight_unit;
+  tree_size_ = {rows.count, rows.weight_unit};
   const double total = rows.weight * (1 - kTieTolerance);
   min_weight_ = options_.min_weight_fraction_leaf * total;
   const double least_decrease = options_.min_impurity_decrease;

@@ -8,6 +8,7 @@
 #include "grow/grown_tree.hpp"
 #include "grow/options.hpp"
 #include "grow/tree_rows.hpp"
+#include "split/gain_ratio.hpp"
 
 namespace hornbeam {
 
@@ -69,7 +70,7 @@ class Grower {
   const GrowthOptions& options_;
   const Job& job_;
   KeyReader reader_;
-  double weight_unit_ = 1;
+  TreeSize tree_size_;
   std::unique_ptr<Splitter> splitter_;
   ColumnDeck deck_;
   LiveColumns all_columns_;

@@ -16,11 +16,11 @@ constexpr double kManyLevelsShare = 0.3;
 class GainRatioSplitter final : public Splitter {
  public:
   GainRatioSplitter(std::unique_ptr<Splitter> entropy, const SplitterSetup& setup,
-                    const double& weight_unit)
+                    const TreeSize& tree)
       : entropy_(std::move(entropy)),
         reader_(setup.reader),
         n_classes_(setup.target.n_classes),
-        weight_unit_(weight_unit) {}
+        tree_(tree) {}
 
   NodeSummary open(const NodeRows& rows) override {
     const NodeSummary summary = entropy_->open(rows);
@@ -43,7 +43,7 @@ class GainRatioSplitter final : public Splitter {
       if (!own.split().exists()) continue;
       double gain = own.split().gain;
       // Naming one of many thresholds costs information.
-      if (is_cut) gain -= std::log2(count_thresholds(columns[i], own_limits)) / weight_unit_;
+      if (is_cut) gain -= std::log2(count_thresholds(columns[i], own_limits)) / tree_.weight_unit;
       if (gain > best.noise() || !is_cut) tests_.push_back({own.split(), gain});
     }
 
@@ -65,7 +65,7 @@ class GainRatioSplitter final : public Splitter {
 
   double least_side_weight() const {
     const double least =
-        std::min(kLeastSideShare * weight_ / n_classes_, kMostSideWeight / weight_unit_);
+        std::min(kLeastSideShare * weight_ / n_classes_, kMostSideWeight / tree_.weight_unit);
     return least * (1 - kTieTolerance);
   }
 
@@ -95,7 +95,7 @@ class GainRatioSplitter final : public Splitter {
     for (const Test& test : tests_) {
       const ColumnInfo& info = table.column(test.split.column).info;
       const bool has_many =
-          info.kind == ColumnKind::nominal && info.n_levels >= kManyLevelsShare * table.n_rows();
+          info.kind == ColumnKind::nominal && info.n_levels >= kManyLevelsShare * tree_.n_rows;
       sums[has_many] += test.gain;
       counts[has_many] += 1;
     }
@@ -122,7 +122,7 @@ class GainRatioSplitter final : public Splitter {
   std::unique_ptr<Splitter> entropy_;
   KeyReader& reader_;
   uint32_t n_classes_;
-  const double& weight_unit_;
+  const TreeSize& tree_;
   double weight_ = 0;
   std::vector<Test> tests_;
   Router router_;
@@ -132,8 +132,8 @@ class GainRatioSplitter final : public Splitter {
 }  // namespace
 
 std::unique_ptr<Splitter> with_gain_ratio(std::unique_ptr<Splitter> entropy,
-                                          const SplitterSetup& setup, const double& weight_unit) {
-  return std::make_unique<GainRatioSplitter>(std::move(entropy), setup, weight_unit);
+                                          const SplitterSetup& setup, const TreeSize& tree) {
+  return std::make_unique<GainRatioSplitter>(std::move(entropy), setup, tree);
 }
 
 }  // namespace hornbeam

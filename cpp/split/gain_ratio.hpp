@@ -5,9 +5,14 @@
 
 namespace hornbeam {
 
-// `weight_unit` is what a weight of 1 stands for; C4.5 reads weights as counts, so it must outlive
-// the splitter and be kept current. The result must see all of a node's columns in one search.
+// C4.5's corrections depend on the size of the training set, and read weights as counts.
+struct TreeSize {
+  uint32_t n_rows = 0;
+  double weight_unit = 1;  // what a weight of 1 stands for
+};
+
+// `tree` is borrowed, to be kept current. A search must be given all of a node's columns at once.
 std::unique_ptr<Splitter> with_gain_ratio(std::unique_ptr<Splitter> entropy,
-                                          const SplitterSetup& setup, const double& weight_unit);
+                                          const SplitterSetup& setup, const TreeSize& tree);
 
 }  // namespace hornbeam
