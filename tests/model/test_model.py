@@ -16,6 +16,7 @@ from support.random_trees import make_schema, random_rows, random_tree
 from support.walk import walk_mean, walk_paths
 
 import hornbeam as hb
+from hornbeam.data.encode import encode
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.table import Table
 from hornbeam.model.model import Model, as_model, as_tree
@@ -147,7 +148,27 @@ def test_mistakes_are_named():
     with pytest.raises(ValueError, match=r"forest\.estimators_\[i\]"):
         as_tree(model)
     with pytest.raises(NotFittedError):
-        as_model(hb.CHAIDClassifier())
+        as_model(hb.DecisionTreeClassifier())
     with pytest.raises(TypeError, match="from_sklearn"):
         as_model(ensemble.RandomForestClassifier())
     assert as_tree(model.tree_model(1)) is as_tree(model.trees[1]) is model.trees[1]
+
+
+@pytest.mark.parametrize("kind", ["RandomForestClassifier", "ExtraTreesClassifier"])
+def test_a_fitted_forest_scores_a_raw_table_as_its_trees_do(kind, credit):
+    frame, y = credit
+    model = getattr(hb, kind)(3, random_state=0).fit(frame, y).model_
+    model.validate()
+    rows = frame[:200]
+    walked = walk_mean(model.trees, encode(model.schema, rows))
+    assert_array_equal(model.predict_proba(rows), walked[:, 0])
+
+
+def test_a_very_deep_tree_is_scored_and_unpacked():
+    x = np.arange(3000.0)[:, None]
+    tree = hb.DecisionTreeClassifier().fit(x, np.arange(3000) % 2)
+    model = without_full_trees(tree.model_)
+    assert model.trees[0].max_depth == 2999
+    assert_array_equal(model.trees[0].upper, tree.tree_.upper)
+    assert_array_equal(model.predict(x), np.arange(3000) % 2)
+    assert_array_equal(model.decision_path(x[-1:]).sum(), 3000)

@@ -138,6 +138,12 @@ def test_trees_with_wide_links_mix_with_others():
     assert_scores_as_walked(model, as_table(scipy.sparse.csr_array(rows)), as_table(rows))
 
 
+def test_a_column_may_have_very_many_levels():
+    rng = np.random.default_rng(9)
+    model = forest(rng, make_schema(("nominal", 70_000), "numeric"), n_trees=2, n_splits=6)
+    assert_scores_as_walked(model, as_table(random_rows(rng, model.schema, 60)))
+
+
 @pytest.mark.parametrize("n_threads", [1, 3])
 def test_trees_are_left_out_for_their_own_rows(n_threads):
     rng = np.random.default_rng(7)

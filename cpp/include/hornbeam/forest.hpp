@@ -27,7 +27,7 @@ class Forest {
   // `n_classes` is the most of any output, and 0 in regression.
   Forest(std::vector<ColumnInfo> columns, uint32_t n_outputs, uint32_t n_classes,
          const std::vector<Blob>& blobs)
-      : plan_{std::move(columns), {}, {}}, n_outputs_(n_outputs), n_classes_(n_classes) {
+      : plan_{std::move(columns), {}}, n_outputs_(n_outputs), n_classes_(n_classes) {
     if (blobs.empty() || n_outputs == 0 ||
         uint64_t{n_outputs} * std::max(n_classes, 1u) > INT32_MAX) {
       throw std::invalid_argument("A model needs a tree, and from 1 to 2^31 - 1 values a leaf.");
@@ -76,9 +76,9 @@ class Forest {
     }
     for (uint32_t column = 0; column < n_columns(); ++column) {
       const ColumnKind kind = plan_.columns[column].kind;
-      if (!is_read[column] || kind == ColumnKind::ignored) continue;
-      plan_.read.push_back(column);
-      if (kind != ColumnKind::numeric) plan_.read_with_levels.push_back(column);
+      if (is_read[column] && kind != ColumnKind::ignored) plan_.read.push_back(column);
+      plan_.has_ordinal |= kind == ColumnKind::ordinal;
+      plan_.has_nominal |= kind == ColumnKind::nominal;
     }
   }
 

@@ -27,7 +27,8 @@ struct InBag {
 // the block through it, so large trees call for large blocks.
 inline std::size_t block_rows(const Forest& forest, const TableView& table) {
   constexpr std::size_t kLeastBytes = 32 << 10, kMostBytes = 4 << 20;
-  const std::size_t row_bytes = 4 * (forest.n_columns() + 1) + 8 * std::size_t{forest.width()};
+  const std::size_t row_bytes = (forest.plan().has_nominal ? 8 : 4) * (forest.n_columns() + 1) +
+                                8 * std::size_t{forest.width()};
   if (table.is_sparse()) return std::clamp<std::size_t>(kMostBytes / row_bytes, 1, 4096);
   const std::size_t tree_bytes =
       forest.n_trees() == 1 ? 0 : 8 * forest.n_nodes() / forest.n_trees();
@@ -45,7 +46,7 @@ class Scorer {
       : forest_(forest),
         block_rows_(block_rows(forest, table)),
         rows_(forest.plan(), table),
-        walks_(rows_, forest.n_columns()) {}
+        walks_(rows_) {}
   Scorer(const Scorer&) = delete;
   Scorer& operator=(const Scorer&) = delete;
 

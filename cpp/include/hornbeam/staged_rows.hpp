@@ -16,13 +16,27 @@ namespace hornbeam {
 // The columns of a model, and which of them its trees may read.
 struct ColumnPlan {
   std::vector<ColumnInfo> columns;
-  std::vector<uint32_t> read, read_with_levels;
+  std::vector<uint32_t> read;
+  bool has_ordinal = false, has_nominal = false;
+};
+
+// What lets one step, with no branch, serve both thresholds and bitsets.
+//
+// A nominal value is staged as the key 2^32 - kBias - (its byte in a bitset). That key lies above
+// any node's, so the comparison says right, and the node's key less it leads to that byte. The
+// bit there may then veto the move. The probe of any other value, all zeros, vetoes nothing.
+struct BitProbe {
+  static constexpr uint32_t kBias = 5;  // keeps clear of kUnseenOrdinalKey
+  int16_t all_if_nominal;
+  uint8_t bit, bit_index;
 };
 
 // A staged row has one key a slot. Slot 0 is always 0; column i is in slot i + 1. Once a missing
 // value has been met each key is held twice, and the two differ only for a missing value: below
 // everything in the first, above everything in the second. A node's missing bit picks between
 // them, so a walk never asks whether a value is missing.
+//
+// If any column is nominal, a BitProbe follows each key.
 class StagedRows {
  public:
   StagedRows(const ColumnPlan& plan, const TableView& table) : plan_(plan), table_(table) {
@@ -45,20 +59,27 @@ class StagedRows {
 
   std::size_t first_row() const { return first_row_; }
   std::size_t n_rows() const { return n_rows_; }
+  const ColumnPlan& plan() const { return plan_; }
   bool is_doubled() const { return doubled_; }
   bool has_unseen_ordinal() const { return has_unseen_ordinal_; }
-  std::size_t stride() const { return (plan_.columns.size() + 1) << doubled_; }
+  std::size_t stride() const { return (plan_.columns.size() + 1) * slot_words(); }
   const uint32_t* row(std::size_t row) const { return keys_.data() + row * stride(); }
 
   // The key of a value, as a split that sends missing values this way compares it.
   uint32_t key(std::size_t row, uint32_t column, bool missing_right) const {
-    return this->row(row)[((std::size_t{column} + 1) << doubled_) + (doubled_ & missing_right)];
+    return slot(row, column)[(doubled_ & missing_right) << plan_.has_nominal];
+  }
+
+  // The nominal_key of a value in a nominal column.
+  uint32_t level_key(std::size_t row, uint32_t column) const {
+    const uint32_t* words = slot(row, column);
+    return 8 * (0 - BitProbe::kBias - words[0]) + bit_cast<BitProbe>(words[1]).bit_index;
   }
 
   // The whole routing rule. Faster loops settle what two unequal keys can, and come here otherwise.
   bool goes_right(std::size_t row, const PackedTree& tree, const PackedNode& split) const {
     if (split.test != Tests::thresholds) {
-      return tree.level_set(split).sends_right(key(row, split.column, false));
+      return tree.level_set(split).sends_right(level_key(row, split.column));
     }
     const uint32_t value = key(row, split.column, tree.sends_missing_right(split));
     if (value == kUnseenOrdinalKey) return sends_unseen_right(split.key);
@@ -85,10 +106,26 @@ class StagedRows {
                       [&](auto type) { return static_cast<double>(view.at<decltype(type)>(i)); });
   }
 
+  std::size_t slot_words() const { return std::size_t{1} << (doubled_ + plan_.has_nominal); }
+
   template <int kCopies>
-  static void put(uint32_t* slot, uint32_t key) {
+  static void put_key(uint32_t* slot, uint32_t key, std::size_t to_second) {
     slot[0] = key;
-    if constexpr (kCopies == 2) slot[1] = key == kMissingKey ? kMissingRightKey : key;
+    if constexpr (kCopies == 2) slot[to_second] = key == kMissingKey ? kMissingRightKey : key;
+  }
+
+  // Returns whether the key is missing and needs a second copy.
+  template <int kCopies>
+  bool put(uint32_t* slot, uint32_t key, ColumnKind kind) {
+    if (kind != ColumnKind::nominal) {
+      put_key<kCopies>(slot, key, 1 + plan_.has_nominal);
+      has_unseen_ordinal_ |= key == kUnseenOrdinalKey;
+      return key == kMissingKey;
+    }
+    slot[0] = 0 - BitProbe::kBias - key / 8;
+    const auto bit_index = static_cast<uint8_t>(key % 8);
+    slot[1] = bit_cast<uint32_t>(BitProbe{-1, static_cast<uint8_t>(1 << bit_index), bit_index});
+    return false;
   }
 
   // Stages neighbouring values in neighbouring slots. Like the functions below, it returns whether
@@ -100,33 +137,34 @@ class StagedRows {
     for (std::size_t i = 0; i < count; ++i) {
       const uint32_t key = number_key(static_cast<double>(run.at<T>(i)));
       n_missing += key == kMissingKey;
-      put<kCopies>(slots + kCopies * i, key);
+      put_key<kCopies>(slots + kCopies * i, key, 1);
     }
     return n_missing != 0;
   }
 
-  uint32_t key_of(double value, ColumnInfo column) {
+  static uint32_t key_of(double value, ColumnInfo column) {
     if (column.kind == ColumnKind::nominal) return nominal_key(value, column.n_levels);
-    if (column.kind != ColumnKind::ordinal) return number_key(value);
-    has_unseen_ordinal_ |= value >= column.n_levels;
-    return ordinal_key(value, column.n_levels);
+    if (column.kind == ColumnKind::ordinal) return ordinal_key(value, column.n_levels);
+    return number_key(value);
   }
 
-  template <int kCopies>
-  uint32_t* slot(std::size_t row, std::size_t column) {
-    return keys_.data() + (row * (plan_.columns.size() + 1) + column + 1) * kCopies;
+  std::size_t place(std::size_t row, std::size_t column) const {
+    return row * stride() + (column + 1) * slot_words();
+  }
+  uint32_t* slot(std::size_t row, std::size_t column) { return &keys_[place(row, column)]; }
+  const uint32_t* slot(std::size_t row, std::size_t column) const {
+    return &keys_[place(row, column)];
   }
 
   template <int kCopies>
   bool stage_as() {
     if (table_.is_sparse()) return stage_sparse<kCopies>();
     keys_.resize(std::max(keys_.size(), n_rows_ * stride()));
-    const bool by_rows = suits_whole_rows();
+    if (suits_whole_rows()) return stage_whole_rows<kCopies>();
     bool any_missing = false;
     for (std::size_t begin = 0; begin < n_rows_; begin += kTileRows) {
       const std::size_t end = std::min(begin + kTileRows, n_rows_);
-      if (by_rows) any_missing |= stage_whole_rows<kCopies>(begin, end);
-      for (const uint32_t column : by_rows ? plan_.read_with_levels : plan_.read) {
+      for (const uint32_t column : plan_.read) {
         any_missing |= stage_column<kCopies>(column, begin, end);
       }
       if (any_missing && kCopies == 1) break;
@@ -134,8 +172,9 @@ class StagedRows {
     return any_missing;
   }
 
-  // Whether the table is a C-ordered matrix of which a fair part is read.
+  // Whether the table is a C-ordered matrix of numbers of which a fair part is read.
   bool suits_whole_rows() const {
+    if (plan_.has_ordinal || plan_.has_nominal) return false;
     if (4 * plan_.read.size() <= table_.n_columns) return false;
     const ColumnView first = table_.columns[0];
     const std::size_t item_bytes = with_dtype(first.dtype, [](auto type) { return sizeof type; });
@@ -151,15 +190,14 @@ class StagedRows {
   }
 
   template <int kCopies>
-  bool stage_whole_rows(std::size_t begin, std::size_t end) {
+  bool stage_whole_rows() {
     const ColumnView first = table_.columns[0];
     return with_dtype(first.dtype, [&](auto type) {
       bool any_missing = false;
-      for (std::size_t row = begin; row < end; ++row) {
+      for (std::size_t row = 0; row < n_rows_ && !(any_missing && kCopies == 1); ++row) {
         const char* values =
             first.data + static_cast<std::ptrdiff_t>(first_row_ + row) * first.stride;
-        any_missing |=
-            stage_run<kCopies, decltype(type)>(values, table_.n_columns, slot<kCopies>(row, 0));
+        any_missing |= stage_run<kCopies, decltype(type)>(values, table_.n_columns, slot(row, 0));
       }
       return any_missing;
     });
@@ -182,10 +220,9 @@ class StagedRows {
       }
     });
     bool any_missing = false;
-    uint32_t* slots = slot<kCopies>(begin, column);
+    uint32_t* slots = slot(begin, column);
     for (std::size_t i = 0; i < count; ++i) {
-      any_missing |= keys[i] == kMissingKey;
-      put<kCopies>(slots + i * step, keys[i]);
+      any_missing |= put<kCopies>(slots + i * step, keys[i], info.kind);
     }
     return any_missing;
   }
@@ -197,7 +234,7 @@ class StagedRows {
     if (n_ready < n_rows_) keys_.resize(n_rows_ * stride());
     if (n_ready == 0) {
       for (const uint32_t column : plan_.read) {
-        put<kCopies>(slot<kCopies>(0, column), key_of(0, plan_.columns[column]));
+        put<kCopies>(slot(0, column), key_of(0, plan_.columns[column]), plan_.columns[column].kind);
       }
     }
     for (std::size_t i = std::max<std::size_t>(n_ready, 1); i < n_rows_; ++i) {
@@ -221,9 +258,8 @@ class StagedRows {
         if (column >= table_.n_columns) {
           throw std::invalid_argument("A sparse matrix holds a column index outside its shape.");
         }
-        const uint32_t key = key_of(value_at(i), plan_.columns[column]);
-        any_missing |= key == kMissingKey;
-        put<kCopies>(slot<kCopies>(row, column), key);
+        const ColumnInfo info = plan_.columns[column];
+        any_missing |= put<kCopies>(slot(row, column), key_of(value_at(i), info), info.kind);
       }
     }
     return any_missing;

@@ -5,9 +5,9 @@
 // so that finished walks need only be swept out now and then.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "packed_tree.hpp"
 #include "staged_rows.hpp"
@@ -34,13 +34,13 @@ class Walks {
  public:
   static constexpr std::size_t kCapacity = 256;
 
-  Walks(const StagedRows& rows, std::size_t n_columns) : rows_(rows), links_(n_columns) {}
+  explicit Walks(const StagedRows& rows) : rows_(rows), links_(rows.plan().columns.size()) {}
 
   // Walks each row of the tile down each of its trees, unless skips(tree, row) says not to.
   template <class Skips>
   void run(const Tile& tile, Skips skips) {
     tile_ = tile;
-    Tests tests = rows_.has_unseen_ordinal() ? Tests::lists : Tests::thresholds;
+    bool is_wary = rows_.has_unseen_ordinal();
     std::size_t count = 0, id = 0, total_depth = 0;
     const std::size_t stride = rows_.stride();
     for (std::size_t tree = 0; tree < tile.n_trees; ++tree) {
@@ -52,12 +52,18 @@ class Walks {
         ids_[count] = static_cast<uint32_t>(id);
         count += !skips(tree, row);
       }
-      tests = std::max(tests, tile.trees[tree].header().tests);
+      is_wary |= tile.trees[tree].header().tests == Tests::lists;
       total_depth += tile.trees[tree].header().mean_depth;
     }
     const std::size_t depth = total_depth / tile.n_trees;
-    rows_.is_doubled() ? choose_kernel<2>(tests, count, depth)
-                       : choose_kernel<1>(tests, count, depth);
+    with_flag(rows_.is_doubled(), [&](auto doubled) {
+      with_flag(rows_.plan().has_nominal, [&](auto probes) {
+        constexpr bool kDoubled = decltype(doubled)::value, kProbes = decltype(probes)::value;
+        if (tile.trees->is_wide()) return finish<uint64_t, kDoubled, kProbes, true>(count, depth);
+        if (is_wary) return finish<uint32_t, kDoubled, kProbes, true>(count, depth);
+        finish<uint32_t, kDoubled, kProbes, false>(count, depth);
+      });
+    });
   }
 
   // For each row of the tile that was not skipped, the leaf that it reached in one tree.
@@ -66,19 +72,19 @@ class Walks {
  private:
   static constexpr std::size_t kStepsBetweenSweeps = 2;
 
-  template <int kCopies>
-  void choose_kernel(Tests tests, std::size_t count, std::size_t depth) {
-    if (tile_.trees->is_wide()) return finish<uint64_t, kCopies, Tests::lists>(count, depth);
-    if (tests == Tests::lists) return finish<uint32_t, kCopies, Tests::lists>(count, depth);
-    if (tests == Tests::bitsets) return finish<uint32_t, kCopies, Tests::bitsets>(count, depth);
-    finish<uint32_t, kCopies, Tests::thresholds>(count, depth);
+  template <class Use>
+  static void with_flag(bool flag, Use use) {
+    flag ? use(std::true_type{}) : use(std::false_type{});
   }
 
-  template <class Link, int kCopies, Tests kTests>
+  // The first two flags give the layout of the staged rows. With the third, each step looks out
+  // for lists of levels and unknown ordinal levels.
+  template <class Link, bool kDoubled, bool kProbes, bool kWary>
   void finish(std::size_t count, std::size_t n_steps) {
     for (; count != 0; n_steps = kStepsBetweenSweeps) {
       for (; n_steps != 0; --n_steps) {
-        for (std::size_t walk = 0; (walk = step<Link, kCopies, kTests>(walk, count)) < count;) {
+        for (std::size_t walk = 0;
+             (walk = step<Link, kDoubled, kProbes, kWary>(walk, count)) < count;) {
           step_with_care(walk++);
         }
       }
@@ -88,30 +94,32 @@ class Walks {
 
   // Steps the walks from `walk` on, and returns the first that needs more than its keys. It stands
   // alone and calls nothing, so that all it needs stays in registers.
-  template <class Link, int kCopies, Tests kTests>
+  template <class Link, bool kDoubled, bool kProbes, bool kWary>
   HORNBEAM_NOINLINE std::size_t step(std::size_t walk, std::size_t count) {
     const unsigned shift = links_.offset_shift;
-    const auto set_flag = static_cast<Link>(links_.set_flag);
-    const auto list_flags = static_cast<Link>(set_flag | LinkFormat::kMissingRight);
-    const auto key_mask = static_cast<Link>(links_.slot_mask | (kCopies == 2));
+    const auto list_flags = static_cast<Link>(links_.set_flag | LinkFormat::kMissingRight);
+    const auto slot_mask = static_cast<Link>(links_.slot_mask | Link{kDoubled});
     const auto try_step = [&](std::size_t i) {
       const uint8_t* node = nodes_[i];
-      const auto key = load<uint32_t>(node);
+      const uint64_t key = load<uint32_t>(node);
       const auto link = load<Link>(node + 4);
-      const auto* row = reinterpret_cast<const uint8_t*>(keys_[i]);
-      const auto value = load<uint32_t>(row + std::size_t{link & key_mask} * 2 * kCopies);
-      if constexpr (kTests == Tests::lists) {
-        if (HORNBEAM_RARELY((link & list_flags) == list_flags || value == kUnseenOrdinalKey))
-          return false;
+      const uint8_t* slot = reinterpret_cast<const uint8_t*>(keys_[i]) +
+                            (std::size_t{link & slot_mask} << (1 + kDoubled + kProbes));
+      const auto value = load<uint32_t>(slot);
+      if (kWary &&
+          HORNBEAM_RARELY((link & list_flags) == list_flags || value == kUnseenOrdinalKey)) {
+        return false;
       }
-      const uint64_t margin = uint64_t{key} - value;  // negative to go right
+      const uint64_t margin = key - value;  // negative to go right
       if (HORNBEAM_RARELY(margin == 0)) return false;
       uint64_t right = margin >> 63;
-      if constexpr (kTests != Tests::thresholds) {
-        // Any other node reads its own key in place of a set, and ignores it.
-        const uint32_t is_set = (link & set_flag) != 0;
-        const auto word = load<uint32_t>(node + (key + value / 32 * 4) * is_set);
-        right ^= (right ^ word >> value % 32) & is_set;
+      if constexpr (kProbes) {
+        const uint8_t* probe = slot + sizeof value;
+        const auto mask =
+            static_cast<uint32_t>(load<int16_t>(probe + offsetof(BitProbe, all_if_nominal)));
+        const uint8_t byte = (node - BitProbe::kBias)[margin & mask];
+        const auto veto = static_cast<uint8_t>(probe[offsetof(BitProbe, bit)] & ~byte);
+        right = static_cast<uint8_t>(right) > veto;
       }
       nodes_[i] = node + ((link >> shift) + right) * (4 + sizeof(Link));
       HORNBEAM_PREFETCH(nodes_[i]);
@@ -140,7 +148,7 @@ class Walks {
     return n_left;
   }
 
-  // What two keys cannot settle: a tie, a list of levels, or an ordinal level that is unknown.
+  // What staged rows cannot settle: a tie, a list of levels, or an ordinal level that is unknown.
   HORNBEAM_NOINLINE void step_with_care(std::size_t walk) {
     const auto n_rows = static_cast<uint32_t>(tile_.n_rows);
     const PackedTree& tree = tile_.trees[ids_[walk] / n_rows];
