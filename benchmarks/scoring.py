@@ -7,7 +7,6 @@ a peer refuses, or that is too large to convert for onnxruntime.
 import math
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import onnxruntime
@@ -82,10 +81,10 @@ def ydf_batch_ns(forest, X):
         return None
 
 
-def saved_mb(save):
+def saved_mb(model):
     with tempfile.TemporaryDirectory() as folder:
-        save(f"{folder}/model")
-        return sum(file.stat().st_size for file in Path(folder).rglob("*") if file.is_file()) / 1e6
+        hb.save(model, path := Path(folder, "model.hbm"))
+        return path.stat().st_size / 1e6
 
 
 def race(work):
@@ -99,7 +98,8 @@ def race(work):
     peers = [batch_ns(intelex.predict, X), ydf_batch_ns(yggdrasil, X), onnx and batch_ns(onnx, X)]
     rows = [X[i : i + 1] for i in range(N_REQUESTS)]
     one, onnx_one = request_us(ours.predict, rows), onnx and request_us(onnx, rows)
-    size, ydf_size = saved_mb(partial(hb.save, ours)), saved_mb(yggdrasil.save)
+    # YDF's `serialize` compresses, and so gives several times fewer bytes than its `save`.
+    size, ydf_size = saved_mb(ours), len(yggdrasil.serialize()) / 1e6
     raw = batch_ns(on_frames.predict, frame)
 
     requests = [request_us(on_frames.predict_one, frame[:N_REQUESTS].to_dict("records"))]
