@@ -197,3 +197,5 @@ def test_from_dtype_is_the_default(credit):
         for features in (None, "from_dtype")
     )
     assert_array_equal(plain.predict_proba(credit[0]), declared.predict_proba(credit[0]))
+    assert list(credit[0].columns[plain.is_categorical_]) == ["Home", "Marital", "Records", "Job"]
+    assert plain.fit(X, TARGETS["binary"]).is_categorical_ is None

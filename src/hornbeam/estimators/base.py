@@ -61,6 +61,8 @@ class ModelEstimator(MultiOutputMixin, BaseEstimator):
         The number of columns in training.
     feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they had any.
+    is_categorical_ : ndarray of shape (n_features,) or None
+        Which columns are nominal or ordinal; None if none is.
     n_outputs_ : int
         The number of columns of the target.
     """
@@ -113,6 +115,11 @@ class ModelEstimator(MultiOutputMixin, BaseEstimator):
     @property
     def n_features_in_(self) -> int:
         return len(self.model_.schema.columns)
+
+    @property
+    def is_categorical_(self) -> np.ndarray | None:
+        mask = np.array([column.has_levels for column in self.model_.schema.columns])
+        return mask if mask.any() else None
 
     @property
     def n_outputs_(self) -> int:
