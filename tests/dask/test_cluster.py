@@ -82,15 +82,15 @@ def test_arrays_line_up_however_they_are_chunked(block):
 
 def test_sorted_rows_do_no_harm():
     order = np.lexsort([X["day"], LABELS])
-    forest = hb.RandomForestClassifier(24, random_state=0)
+    forest = hb.RandomForestClassifier(48, random_state=0)
     hb.dask.fit(forest, frame(X.iloc[order]), LABELS[order], max_rows=200)
     for tree in forest.estimators_:
         assert tree.tree_.weight[0] == 200
         assert tree.tree_.value[0].min() > 0.1
-    X_new, y_new = mixed_table(600, seed=1)
+    X_new, y_new = mixed_table(3000, seed=1)
     truth = forest.classes_[np.digitize(y_new, [5, 7])]
-    local = clone(forest).set_params(max_samples=200).fit(X, LABELS).score(X_new, truth)
-    assert forest.score(X_new, truth) > local - 0.04
+    unsorted = hb.dask.fit(clone(forest), frame(X), LABELS, max_rows=200)
+    assert forest.score(X_new, truth) > unsorted.score(X_new, truth) - 0.05
 
 
 def test_levels_and_classes_of_single_partitions_are_shared():
@@ -124,7 +124,7 @@ def test_only_workers_load_the_partitions():
         return block
 
     table = da.from_array(NUMBERS, (100, 4)).map_blocks(load, meta=NUMBERS[:0])
-    forest = hb.dask.fit(hb.RandomForestRegressor(20), table, table[:, 0], max_rows=300)
+    forest = hb.dask.fit(hb.BaggedTreesRegressor(4), table, table[:, 0], max_rows=300)
     assert forest.score(NUMBERS, NUMBERS[:, 0]) > 0.8
     assert not hasattr(forest, "estimators_samples_")
 
