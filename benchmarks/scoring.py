@@ -4,7 +4,6 @@ Each library grows its own forest of full trees on the same matrix. An empty cel
 a peer refuses, or that is too large to convert for onnxruntime.
 """
 
-import math
 import sys
 import tempfile
 from pathlib import Path
@@ -14,49 +13,26 @@ import polars as pl
 import skl2onnx
 import sklearn.ensemble
 import sklearnex.ensemble
-import ydf
 
 import hornbeam as hb
 from benchmarks import workloads
+from benchmarks.peers import N_THREADS, N_TREES, fit_ydf, forest
 from benchmarks.timing import best_time, geometric_mean, print_table
 
-N_TREES = 40
-N_THREADS = 2
 MOST_ONNX_NODES = 2_500_000
 N_REQUESTS = 200  # different rows, so that one row's paths do not sit in the cache
 
 
-def columns_a_node(work):
-    n_columns = work.X_train.shape[1]
-    return int(math.sqrt(n_columns)) if work.is_classification else math.ceil(n_columns / 3)
-
-
 def fit_forest(library, work, X):
-    kind = "RandomForestClassifier" if work.is_classification else "RandomForestRegressor"
-    options = {"max_features": columns_a_node(work), "n_jobs": N_THREADS, "random_state": 0}
-    return getattr(library, kind)(N_TREES, **options).fit(X, work.y_train)
-
-
-def fit_ydf(work):
-    learner = ydf.RandomForestLearner(
-        label="y",
-        task=ydf.Task.CLASSIFICATION if work.is_classification else ydf.Task.REGRESSION,
-        num_trees=N_TREES,
-        max_depth=-1,
-        min_examples=1,
-        num_candidate_attributes=columns_a_node(work),
-        compute_oob_performances=False,
-        num_threads=N_THREADS,
-    )
-    return learner.train({"x": work.X_train, "y": work.y_train}, verbose=0)
+    return forest(library, work).fit(X, work.y_train)
 
 
 def onnx_predictor(work):
-    forest = fit_forest(sklearn.ensemble, work, work.X_train)
-    if sum(tree.tree_.node_count for tree in forest.estimators_) > MOST_ONNX_NODES:
+    fitted = fit_forest(sklearn.ensemble, work, work.X_train)
+    if sum(tree.tree_.node_count for tree in fitted.estimators_) > MOST_ONNX_NODES:
         return None
     options = {"zipmap": False} if work.is_classification else None
-    graph = skl2onnx.to_onnx(forest, work.X_train[:1], options=options)
+    graph = skl2onnx.to_onnx(fitted, work.X_train[:1], options=options)
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = N_THREADS
     session = onnxruntime.InferenceSession(graph.SerializeToString(), settings)
@@ -73,9 +49,9 @@ def request_us(predict, requests):
     return best_time(lambda: list(map(predict, requests))) * 1e6 / len(requests)
 
 
-def ydf_batch_ns(forest, X):
+def ydf_batch_ns(model, X):
     try:
-        return batch_ns(lambda rows: forest.predict({"x": rows}, num_threads=N_THREADS), X)
+        return batch_ns(lambda rows: model.predict({"x": rows}, num_threads=N_THREADS), X)
     except (ValueError, RuntimeError) as refusal:
         print(f"YDF: {refusal}", file=sys.stderr)
         return None
@@ -126,7 +102,6 @@ HEADERS = {
 
 
 def main(names):
-    ydf.verbose(0)
     results = {name: race(workloads.load(name)) for name in names}
     for title, header in HEADERS.items():
         rows = [[name, *result[title]] for name, result in results.items()]

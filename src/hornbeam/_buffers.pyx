@@ -161,7 +161,7 @@ cdef class ForestBuffers(HeldBuffers):
         cdef uint32_t n_classes = 0 if classes is None else max(map(len, classes))
         self.forest.reset(new Forest(infos, self.n_outputs, n_classes, blobs))
         self.takes_numbers = schema.takes_numbers
-        self.brief_rows = max(<size_t>(BRIEF_NS / self.forest.get().rough_ns(1)), 1)
+        self.brief_rows = <size_t>max(BRIEF_NS / self.forest.get().rough_ns(1), 1.0)
 
     def is_ready(self, X):
         """Whether `X` is a small matrix that `score` can take as it is, with no encoding."""
