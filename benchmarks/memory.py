@@ -1,4 +1,4 @@
-"""The peak memory that a forest fit adds, on Linux: ``python -m benchmarks.memory [WORKLOAD...]``."""
+"""The peak memory that a fit adds, on Linux: ``python -m benchmarks.memory [WORKLOAD...]``."""
 
 import ctypes
 import multiprocessing

@@ -8,10 +8,10 @@
 
 #ifdef __GNUC__
 #define HORNBEAM_INLINE inline __attribute__((always_inline))
-#define HORNBEAM_PREFETCH(address) __builtin_prefetch(address)
+#define HORNBEAM_INLINE_LAMBDA __attribute__((always_inline))
 #else
 #define HORNBEAM_INLINE __forceinline
-#define HORNBEAM_PREFETCH(address)
+#define HORNBEAM_INLINE_LAMBDA
 #endif
 
 namespace hornbeam {

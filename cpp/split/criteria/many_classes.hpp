@@ -39,7 +39,8 @@ class ManyClasses {
       cell_of_label_[labels_[c]] = kAbsent;
       shares_[c] = totals_[c] / weight_;
     }
-    return {weight_, 8 * kRounding * weight_ * (logarithmic_ ? 1 : kTieTolerance), n_present == 1};
+    const double noise = keeps_running_sums() ? 64 : logarithmic_ ? 8 : kTieTolerance;
+    return {weight_, noise * kRounding * weight_, n_present == 1};
   }
 
   double impurity() const {
@@ -51,6 +52,14 @@ class ManyClasses {
     std::fill_n(value, labels_.size(), 0.0);
     for (uint32_t c = 0; c < n_present_; ++c) value[labels_[c]] = shares_[c];
   }
+
+  // For RunningClassWalk, which pays from this many classes on.
+  bool keeps_running_sums() const { return n_present_ > (logarithmic_ ? 3 : 14); }
+  bool is_logarithmic() const { return logarithmic_; }
+  double node_weight() const { return weight_; }
+  double share(uint32_t cell) const { return shares_[cell]; }
+  uint32_t cell_of_row(uint32_t position) const { return cell_of_row_[position]; }
+  double weight_of_row(uint32_t position) const { return pairs_[position].first; }
 
   uint32_t n_cells() const { return n_present_; }
   uint32_t n_channels() const { return n_present_ == 2 ? 1 : n_present_; }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "split/criteria/loss.hpp"
+#include "split/search/row_walk.hpp"
 
 namespace hornbeam::HORNBEAM_TARGET {
 
@@ -24,8 +25,14 @@ struct Search {
   template <int N>
   HORNBEAM_INLINE Doubles<N> allowed_gain(const double* cells, const Doubles<N>& weight,
                                           const Doubles<N>& direction) const {
+    return if_allowed<N>(criterion.template gain<N>(cells, weight), cells, weight, direction);
+  }
+
+  template <int N>
+  HORNBEAM_INLINE Doubles<N> if_allowed(Doubles<N> gain, const double* cells,
+                                        const Doubles<N>& weight,
+                                        const Doubles<N>& direction) const {
     using D = Doubles<N>;
-    D gain = criterion.template gain<N>(cells, weight);
     if (limits.min_weight > 0) {
       gain = D::if_less(weight.at_most(D(node_weight) - weight), limits.min_weight, kRefused, gain);
     }
@@ -90,16 +97,17 @@ void scan_entries(Search<Crit>& search, const Entry* entries, uint32_t count, do
                   uint32_t n_before, int direction, OnBoundary&& on_boundary) {
   Crit& criterion = search.criterion;
   if constexpr (Crit::kNeedsOrder) criterion.begin_scan(entries);
-  Doubles<1> weight = criterion.template weight<1>(cells);
-  for (uint32_t i = 0; i < count; ++i) {
-    weight = weight +
-             criterion.template add_rows<1>(cells, [&](int) { return position_of(entries[i]); });
-    const uint32_t key = key_of(entries[i]);
-    if (i + 1 < count && key == key_of(entries[i + 1])) continue;
-    if (!search.allows_rows(n_before + i + 1)) continue;
-    const double gain = search.template allowed_gain<1>(cells, weight, direction)[0];
-    if (gain >= search.best->floor()) on_boundary(gain, key);
-  }
+  with_row_walk<1>(criterion, cells, [&](auto&& walk) HORNBEAM_INLINE_LAMBDA {
+    for (uint32_t i = 0; i < count; ++i) {
+      walk.add([&](int) { return position_of(entries[i]); });
+      const uint32_t key = key_of(entries[i]);
+      if (i + 1 < count && key == key_of(entries[i + 1])) continue;
+      if (!search.allows_rows(n_before + i + 1)) continue;
+      const double gain =
+          search.template if_allowed<1>(walk.gain(), cells, walk.weight(), direction)[0];
+      if (gain >= search.best->floor()) on_boundary(gain, key);
+    }
+  });
 }
 
 template <class Crit>

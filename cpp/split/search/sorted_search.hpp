@@ -27,18 +27,19 @@ HORNBEAM_INLINE void search_by_network(Search<Crit>& search, const KeyBlock<N>& 
 
   RunningCells<Crit, N> cells(search);
   LaneBest<N> found(search.best->noise());
-  Doubles<N> weight = 0.0, next = to_doubles<N>(Keys<N>::load(keys) >> position_bits);
-  for (uint32_t i = 0; i + min_rows < n_rows; ++i) {
-    const uint32_t* const row = keys + i * N;
-    weight = weight + search.criterion.template add_rows<N>(
-                          cells.data(), [&](int lane) { return row[lane] & position_mask; });
-    const Doubles<N> key = next;
-    next = to_doubles<N>(Keys<N>::load(row + N) >> position_bits);
-    if (i + 1 < min_rows) continue;
-    const Doubles<N> gain =
-        search.template allowed_gain<N>(cells.data(), weight, block.direction());
-    found.offer(Doubles<N>::if_less(key, next, gain, kRefused), key);
-  }
+  with_row_walk<N>(search.criterion, cells.data(), [&](auto&& walk) HORNBEAM_INLINE_LAMBDA {
+    Doubles<N> next = to_doubles<N>(Keys<N>::load(keys) >> position_bits);
+    for (uint32_t i = 0; i + min_rows < n_rows; ++i) {
+      const uint32_t* const row = keys + i * N;
+      walk.add([&](int lane) { return row[lane] & position_mask; });
+      const Doubles<N> key = next;
+      next = to_doubles<N>(Keys<N>::load(row + N) >> position_bits);
+      if (i + 1 < min_rows) continue;
+      const Doubles<N> gain = search.template if_allowed<N>(walk.gain(), cells.data(),
+                                                            walk.weight(), block.direction());
+      found.offer(Doubles<N>::if_less(key, next, gain, kRefused), key);
+    }
+  });
   block.offer(found, [&](int lane, uint32_t place) { return block.low(lane) + place; });
 }
 
