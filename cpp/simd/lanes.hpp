@@ -12,6 +12,8 @@ constexpr int kRegisterBytes = HORNBEAM_TARGET_BITS ? HORNBEAM_TARGET_BITS / 8 :
 template <class T, int Width>
 struct Register {
   typedef T type __attribute__((vector_size(sizeof(T) * Width)));
+  // For loads and stores. GCC would take a memcpy of 32 bytes through the stack, in halves.
+  typedef T in_memory __attribute__((vector_size(sizeof(T) * Width), aligned(1), may_alias));
 };
 #else
 constexpr int kRegisterBytes = 0;
@@ -21,6 +23,7 @@ struct Register;
 template <class T>
 struct Register<T, 1> {
   using type = T;
+  using in_memory = T;
 };
 
 template <class T, int N>
@@ -38,11 +41,15 @@ struct Lanes {
 
   static HORNBEAM_INLINE Lanes load(const T* from) {
     Lanes result;
-    for (int p = 0; p < kParts; ++p) std::memcpy(&result.part[p], from + p * kWidth, sizeof(Part));
+    for (int p = 0; p < kParts; ++p) {
+      result.part[p] = reinterpret_cast<const typename Register<T, kWidth>::in_memory*>(from)[p];
+    }
     return result;
   }
   HORNBEAM_INLINE void store(T* to) const {
-    for (int p = 0; p < kParts; ++p) std::memcpy(to + p * kWidth, &part[p], sizeof(Part));
+    for (int p = 0; p < kParts; ++p) {
+      reinterpret_cast<typename Register<T, kWidth>::in_memory*>(to)[p] = part[p];
+    }
   }
   HORNBEAM_INLINE void add_to(T* to) const { (load(to) + *this).store(to); }
 
