@@ -30,69 +30,72 @@ namespace hornbeam::HORNBEAM_TARGET {
 template <int kRows>
 class ShapWalk final : public ShapKernel {
  public:
-  ShapWalk(const Job& job, const Forest& forest, const TableView& table)
+  ShapWalk(const Job& job, const Forest& forest, const ShapPlan& plan, const TableView& table)
       : job_(job),
         forest_(forest),
+        plan_(plan),
         places_(explained_places(forest)),
         n_places_(places_.end - places_.begin),
         rows_(forest.plan(), table),
-        latest_(forest.n_columns(), &untested_),
-        topmost_(n_places_, 0),
-        ones_(kMostPoints * kRows, 1.0),
-        zeros_(kMostPoints * kRows, 0.0) {
+        latest_(forest.n_columns(), &untested_) {
     untested_.share = 1;
     std::fill_n(untested_.taken, kRows, 1.0);
+    std::fill_n(ones_, kMostPoints * kRows, 1.0);
     keys_.room(forest.n_columns() * 2 * kRows);
     credits_.room(forest.n_columns() * n_places_ * kLanes);
   }
 
   void add(Span rows, Span trees, double* out) override {
     stage(rows);
-    for (std::size_t tree = trees.begin; tree < trees.end; ++tree) explain(forest_.trees()[tree]);
+    for (std::size_t tree = trees.begin; tree < trees.end; ++tree) {
+      explain(forest_.trees()[tree], plan_.trees[tree]);
+    }
+    const std::size_t width = forest_.width(), row_size = forest_.n_columns() * width;
     for (const uint32_t column : forest_.plan().read) {
-      for (std::size_t place = 0; place < n_places_; ++place) {
-        const double* lanes = credits(column) + place * kLanes;
-        double* cell = out + std::size_t{column} * forest_.width() + places_.begin + place;
-        for (std::size_t lane = 0; lane < rows_.n_rows() * kPoints; ++lane) {
-          cell[lane / kPoints * forest_.n_columns() * forest_.width()] += lanes[lane];
+      const double* lanes = credits(column);
+      for (std::size_t place = places_.begin; place < places_.end; ++place, lanes += kLanes) {
+        for (std::size_t row = 0; row < rows.end - rows.begin; ++row) {
+          const double* points = lanes + row * kPoints;
+          double& sum = out[row * row_size + column * width + place];
+          sum = std::accumulate(points, points + kPoints, sum);
         }
       }
     }
   }
 
  private:
-  static constexpr int kPointsAtOnce = 8;
   static constexpr int kLanes = std::max(kRows, kPointsAtOnce), kPoints = kLanes / kRows;
-  // More points are taken in further walks, which bounds the memory of a very deep tree.
-  static constexpr std::size_t kMostPoints = 32;
+  // More points or places are taken in further walks, which bounds the memory of a deep tree.
+  static constexpr std::size_t kMostPoints = 32, kMostPlaces = 64;
   using Vector = Doubles<kLanes>;
   using Rows = Doubles<kRows>;
 
+  // The share of the points and places that one walk takes.
+  struct Pass {
+    const double *points, *weights;
+    std::size_t size;  // of a curve, which holds a value for each point and row
+    std::size_t first_place, n_places;
+  };
+
   // The branches on one column from the root to here.
   struct Branches {
-    double share;         // of the training weight
     double taken[kRows];  // 1 for the rows that follow them all
+    double share;         // of the training weight
   };
 
   // A split on the path to the current node.
   struct Frame {
-    Branches left, right;
     double pull[kRows];
+    Branches left, right;
     const Branches* above;
     const double* reach;
     double* curves;
-    uint32_t column, right_child;
-    uint32_t left_means, right_means;  // where they begin in `means_`; 0 until they do
+    uint64_t left_places;
+    uint32_t column, right_child;  // the second is 0 once the walk has gone there
   };
 
-  // A curve holds a value for each point and row. These are a frame's, and the last has no rows.
+  // The curves of a frame. The slope is the same for all rows, and is held once.
   enum Curve { kLeftChance, kLeftReach, kRightReach, kSlope, kCurves };
-
-  // A subtree leaves a mean on the stack for each place at which one of its leaves is not zero, so
-  // that many classes cost little where few are present. The stack begins at 1.
-  struct Mean {
-    uint32_t place, below;  // `below` is the next mean down the stack with the same place, or 0
-  };
 
   static HORNBEAM_INLINE Vector of_points(const double* values) {
     return kPoints == 1 ? Vector(*values) : Vector::load(values);
@@ -118,55 +121,59 @@ class ShapWalk final : public ShapKernel {
     }
   }
 
-  void explain(const PackedTree& tree) {
-    survey_.survey(tree, forest_.plan());
-    const std::size_t n_points = (survey_.most_columns() + 1) / 2, depth = survey_.depth();
-    const Quadrature& rule = rules_.try_emplace(n_points, n_points, kPointsAtOnce).first->second;
-    for (std::size_t first = 0; first < n_points; first += kMostPoints) {
-      job_.stop_if_cancelled();
-      points_ = &rule.points[first];
-      weights_ = &rule.weights[first];
-      n_points_ = std::min(n_points - first, kMostPoints);
-      curve_size_ = (n_points_ + kPoints - 1) / kPoints * kLanes;
-      Frame* frames = frames_.room(depth);
-      double* curves = curves_.room(depth * kCurves * curve_size_);
-      for (std::size_t i = 0; i < depth; ++i) frames[i].curves = curves + i * kCurves * curve_size_;
-      if (n_places_ == 1) {
-        kRows == 1 && curve_size_ == kLanes ? walk<true, kLanes>(tree) : walk<true, 0>(tree);
-      } else {
-        walk<false, 0>(tree);
+  void explain(const PackedTree& tree, const TreePlan& plan) {
+    const Quadrature& rule = plan_.rules.at(plan.n_points);
+    for (std::size_t point = 0; point < plan.n_points; point += kMostPoints) {
+      const std::size_t n_points = std::min(plan.n_points - point, kMostPoints);
+      const std::size_t size = (n_points + kPoints - 1) / kPoints * kLanes;
+      Frame* frames = frames_.room(plan.depth);
+      double* curves = curves_.room(plan.depth * kCurves * size);
+      for (std::size_t i = 0; i < plan.depth; ++i) frames[i].curves = curves + i * kCurves * size;
+
+      for (std::size_t place = 0; place < n_places_; place += kMostPlaces) {
+        job_.stop_if_cancelled();
+        const Pass pass{&rule.points[point], &rule.weights[point], size, place,
+                        std::min(n_places_ - place, kMostPlaces)};
+        means_.room((plan.depth + 1) * pass.n_places * size);
+        n_places_ == 1 ? start<true>(tree, plan, pass) : start<false>(tree, plan, pass);
       }
     }
   }
 
-  // kSize is the size of a curve where that is known, which spares the loops of a lone row.
-  template <bool kOnePlace, std::size_t kSize>
-  void walk(const PackedTree tree) {
-    const std::size_t size = kSize ? kSize : curve_size_;
+  // A lone row seldom needs more than one vector a curve, and is then spared the loops.
+  template <bool kOnePlace>
+  void start(const PackedTree& tree, const TreePlan& plan, const Pass& pass) {
+    if (kRows == 1 && pass.size == kLanes) return walk<kOnePlace, kRows == 1>(tree, plan, pass);
+    walk<kOnePlace, false>(tree, plan, pass);
+  }
+
+  // Each finished subtree leaves its means on a stack, a curve for each place. A bit marks the
+  // places at which any of its leaves is not zero, so many classes cost little where few are met.
+  template <bool kOnePlace, bool kOneVector>
+  void walk(const PackedTree tree, const TreePlan& plan, Pass pass) {
+    if (kOneVector) pass.size = kLanes;
+    if (kOnePlace) pass.n_places = 1;
+    const std::size_t stride = pass.n_places * pass.size;
+    const double *left_shares = plan.left_shares.data(), *reach = ones_;
+    double* means = means_.data();
     Frame *const root = frames_.data(), *next = root;
-    const double* reach = ones_.data();
-    uint32_t position = 0, top = 1;
-    make_room(survey_.depth() + 2);
-    while (true) {
+    for (uint32_t position = 0;; means += stride) {
       PackedNode node = tree.node(position);
       for (; !node.is_leaf(); node = tree.node(static_cast<uint32_t>(node.left)), ++next) {
-        next->left_means = top;
-        open(*next, tree, node, reach, size);
-        reach = next->curves + kLeftReach * size;
+        open(*next, goes_left(tree, node), node, left_shares[node.left / 2], reach, pass);
+        reach = next->curves + kLeftReach * pass.size;
       }
-      top = push_leaf<kOnePlace>(tree, node.entry(), top, size);
-      while (next[-1].right_means != 0) {
-        top = close<kOnePlace>(*--next, top, size);
-        if (next == root) {
-          for (uint32_t i = 1; !kOnePlace && i < top; ++i) topmost_[means_[i].place] = 0;
-          return;
-        }
+      uint64_t places = put_leaf<kOnePlace>(tree, node.entry(), means, pass);
+      while (next[-1].right_child == 0) {
+        means -= stride;
+        places = close<kOnePlace>(*--next, means, means + stride, places, pass);
+        if (next == root) return;
       }
       Frame& frame = next[-1];
-      frame.right_means = top;
+      frame.left_places = places;
       latest_[frame.column] = &frame.right;
-      reach = frame.curves + kRightReach * size;
-      position = frame.right_child;
+      reach = frame.curves + kRightReach * pass.size;
+      position = std::exchange(frame.right_child, 0);
     }
   }
 
@@ -174,23 +181,25 @@ class ShapWalk final : public ShapKernel {
   HORNBEAM_INLINE Rows goes_left(const PackedTree& tree, const PackedNode& split) const {
     if (split.test == Tests::thresholds && !rows_.has_unseen_ordinal()) {
       const auto values = Keys<kRows>::load(keys(split.column, tree.sends_missing_right(split)));
-      const auto ties = Keys<kRows>::if_equal(values, split.key, 1, 0);
-      uint32_t any_tie = 0;
-      for (int row = 0; row < kRows; ++row) any_tie |= ties[row];
-      if (!any_tie) return to_doubles(Keys<kRows>::if_less(values, split.key, 1, 0));
+      uint32_t ties[kRows];
+      constexpr uint32_t kNoTies[kRows] = {};
+      Keys<kRows>::if_equal(values, split.key, 1, 0).store(ties);
+      if (std::memcmp(ties, kNoTies, sizeof ties) == 0) {
+        return to_doubles(Keys<kRows>::if_less(values, split.key, 1, 0));
+      }
     }
     uint32_t left[kRows] = {};
-    for (std::size_t row = 0; row < rows_.n_rows(); ++row) {
+    for (std::size_t row = 0; row < (kRows == 1 ? 1 : rows_.n_rows()); ++row) {
       left[row] = !rows_.goes_right(row, tree, split);
     }
     return to_doubles(Keys<kRows>::load(left));
   }
 
-  HORNBEAM_INLINE void open(Frame& frame, const PackedTree& tree, const PackedNode& split,
-                            const double* reach, std::size_t size) {
+  HORNBEAM_INLINE void open(Frame& frame, const Rows& goes_left, const PackedNode& split,
+                            double left_share, const double* reach, const Pass& pass) {
     const Branches& above = *latest_[split.column];
-    const double share = above.share, left_share = survey_.left_share(split);
-    const Rows taken = Rows::load(above.taken), taken_left = taken * goes_left(tree, split);
+    const double share = above.share;
+    const Rows taken = Rows::load(above.taken), taken_left = taken * goes_left;
     (taken_left - taken * left_share).store(frame.pull);
     taken_left.store(frame.left.taken);
     (taken - taken_left).store(frame.right.taken);
@@ -200,18 +209,20 @@ class ShapWalk final : public ShapKernel {
     frame.reach = reach;
     frame.column = split.column;
     frame.right_child = static_cast<uint32_t>(split.left + 1);
-    frame.right_means = 0;
     latest_[split.column] = &frame.left;
 
+    const Vector pull = of_rows(frame.pull);
+    const std::size_t size = pass.size;
     double* const curves = frame.curves;
     alignas(64) double known[kMostPoints];
     for (std::size_t i = 0; i < size / kRows; i += kPointsAtOnce) {
       using Points = Doubles<kPointsAtOnce>;
-      const Points t = Points::load(points_ + i), inverse = Points(1) / (t * (1 - share) + share);
+      const Points t = Points::load(pass.points + i),
+                   inverse = Points(1) / (t * (1 - share) + share);
+      const Points slope = Points::load(pass.weights + i) * share * (inverse * inverse);
       (t * inverse).store(known + i);
-      (Points::load(weights_ + i) * share * (inverse * inverse)).store(curves + kSlope * size + i);
+      slope.store(curves + kSlope * size + i);
     }
-    const Vector pull = of_rows(frame.pull);
     for (std::size_t i = 0; i < size; i += kLanes) {
       const Vector chance = pull * of_points(known + i / kRows) + left_share;
       const Vector here = Vector::load(reach + i), left = here * chance;
@@ -221,100 +232,79 @@ class ShapWalk final : public ShapKernel {
     }
   }
 
-  // These two return the new top of the stack of means.
+  // These two return the places of the means that they write.
   template <bool kOnePlace>
-  HORNBEAM_INLINE uint32_t push_leaf(const PackedTree& tree, uint32_t entry, uint32_t top,
-                                     std::size_t size) {
+  HORNBEAM_INLINE uint64_t put_leaf(const PackedTree& tree, uint32_t entry, double* means,
+                                    const Pass& pass) const {
     if constexpr (kOnePlace) {
-      fill(mean_curve(top, size), tree.value(entry, static_cast<uint32_t>(places_.begin)), size);
-      return top + 1;
+      fill(means, tree.value(entry, static_cast<uint32_t>(places_.begin)), pass.size);
+      return 1;
     } else {
-      make_room(top + n_places_);
-      uint32_t end = top;
+      uint64_t places = 0;
       tree.for_each_value(entry, [&](uint32_t place, double value) {
-        means_[end] = {place, topmost_[place]};
-        fill(mean_curve(end, size), value, size);
-        topmost_[place] = end++;
+        const std::size_t bit = place - pass.first_place;
+        if (bit >= pass.n_places) return;
+        fill(means + bit * pass.size, value, pass.size);
+        places |= uint64_t{1} << bit;
       });
-      return end;
+      return places;
     }
   }
 
+  // Makes a split's means from those of its children, over the left's, and credits its column.
   template <bool kOnePlace>
-  HORNBEAM_INLINE uint32_t close(const Frame& frame, uint32_t top, std::size_t size) {
+  HORNBEAM_INLINE uint64_t close(const Frame& frame, double* left_means, const double* right_means,
+                                 uint64_t right_places, const Pass& pass) {
     latest_[frame.column] = frame.above;
-    const uint32_t left_begin = frame.left_means, right_begin = frame.right_means;
-    if constexpr (kOnePlace) {
-      double* left = mean_curve(left_begin, size);
-      merge(frame, 0, left, left + size, left, size);
-      return right_begin;
-    } else {
-      for (uint32_t i = left_begin; i < right_begin; ++i) {
-        const uint32_t place = means_[i].place, twin = std::exchange(topmost_[place], i);
-        const double* right = twin == i ? zeros_.data() : mean_curve(twin, size);
-        merge(frame, place, mean_curve(i, size), right, mean_curve(i, size), size);
-      }
-      uint32_t end = right_begin;
-      for (uint32_t i = right_begin; i < top; ++i) {
-        const Mean mean = means_[i];
-        if (mean.below >= left_begin) continue;
-        merge(frame, mean.place, zeros_.data(), mean_curve(i, size), mean_curve(end, size), size);
-        means_[end] = mean;
-        topmost_[mean.place] = end++;
-      }
-      return end;
-    }
-  }
-
-  // Makes a split's mean from those of its children, and credits its column.
-  HORNBEAM_INLINE void merge(const Frame& frame, uint32_t place, const double* left,
-                             const double* right, double* mean, std::size_t size) const {
+    const std::size_t size = pass.size;
     const double *reach = frame.reach, *chance = frame.curves + kLeftChance * size;
     const double* slope = frame.curves + kSlope * size;
-    Vector credit(0);
-    for (std::size_t i = 0; i < size; i += kLanes) {
-      const Vector base = Vector::load(right + i), difference = Vector::load(left + i) - base;
-      credit = credit + Vector::load(reach + i) * of_points(slope + i / kRows) * difference;
-      (base + Vector::load(chance + i) * difference).store(mean + i);
+    const Vector pull = of_rows(frame.pull);
+    double* column_credits = credits(frame.column) + pass.first_place * kLanes;
+
+    const uint64_t left_places = kOnePlace ? 1 : frame.left_places;
+    const uint64_t places = kOnePlace ? 1 : left_places | right_places;
+    for (uint64_t pending = places; pending != 0; pending &= pending - 1) {
+      const std::size_t place = lowest_bit(pending);
+      double* mean = left_means + place * size;
+      const double* left = or_zeros(mean, left_places >> place & 1);
+      const double* right =
+          or_zeros(right_means + place * size, kOnePlace || right_places >> place & 1);
+      Vector credit(0);
+      for (std::size_t i = 0; i < size; i += kLanes) {
+        const Vector base = Vector::load(right + i), difference = Vector::load(left + i) - base;
+        credit = credit + Vector::load(reach + i) * of_points(slope + i / kRows) * difference;
+        (base + Vector::load(chance + i) * difference).store(mean + i);
+      }
+      (credit * pull).add_to(column_credits + place * kLanes);
     }
-    (credit * of_rows(frame.pull)).add_to(credits(frame.column) + std::size_t{place} * kLanes);
+    return places;
+  }
+
+  // An index in place of a branch, which could not be foreseen.
+  HORNBEAM_INLINE const double* or_zeros(const double* curve, bool is_written) const {
+    const double* const choices[] = {zeros_, curve};
+    return choices[is_written];
   }
 
   static HORNBEAM_INLINE void fill(double* curve, double value, std::size_t size) {
     for (std::size_t i = 0; i < size; i += kLanes) Vector(value).store(curve + i);
   }
 
-  double* mean_curve(uint32_t index, std::size_t size) const { return &mean_curves_[index * size]; }
-
-  void make_room(std::size_t n_means) {
-    if (n_means <= means_.size()) return;
-    const std::size_t kept = means_.size() * kMostPoints * kRows;
-    means_.resize(2 * n_means);
-    Scratch<double> larger;
-    std::copy_n(mean_curves_.data(), kept, larger.room(means_.size() * kMostPoints * kRows));
-    mean_curves_ = std::move(larger);
-  }
-
   const Job& job_;
   const Forest& forest_;
+  const ShapPlan& plan_;
   const Span places_;
   const std::size_t n_places_;
   StagedRows rows_;
   Scratch<uint32_t> keys_;   // columns × where missing values go × rows
   Scratch<double> credits_;  // columns × places × lanes
 
-  TreeSurvey survey_;
-  std::map<std::size_t, Quadrature> rules_;
-  const double *points_ = nullptr, *weights_ = nullptr;
-  std::size_t n_points_ = 0, curve_size_ = 0;
-
   Branches untested_;
   std::vector<const Branches*> latest_;  // by column
   Scratch<Frame> frames_;
-  Scratch<double> curves_, mean_curves_;
-  std::vector<Mean> means_;
-  std::vector<uint32_t> topmost_;  // by place: its highest mean on the stack, or 0
-  const std::vector<double> ones_, zeros_;
+  Scratch<double> curves_, means_;
+  alignas(64) double ones_[kMostPoints * kRows], zeros_[kMostPoints * kRows] = {};
 };
 
 }  // namespace hornbeam::HORNBEAM_TARGET

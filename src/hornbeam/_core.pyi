@@ -38,6 +38,12 @@ class Builder:
         /,
     ) -> list[np.ndarray]: ...
 
+class ShapPlan:
+    def __init__(self, forest: ForestBuffers, n_threads: int, /) -> None: ...
+    def explain(
+        self, forest: ForestBuffers, rows: TableBuffers, n_threads: int, /
+    ) -> tuple[np.ndarray, np.ndarray]: ...
+
 class QuantileIndex:
     def __init__(
         self, leaves: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, n_threads: int, /
@@ -70,9 +76,6 @@ def leaf_numbers(forest: ForestBuffers, index: int, ids: np.ndarray | None, /) -
 def mean_values(
     forest: ForestBuffers, rows: TableBuffers, n_threads: int, in_bag: np.ndarray | None, /
 ) -> np.ndarray: ...
-def shap_values(
-    forest: ForestBuffers, rows: TableBuffers, n_threads: int, /
-) -> tuple[np.ndarray, np.ndarray]: ...
 def shuffled_loss_rises(
     forest: ForestBuffers,
     rows: TableBuffers,

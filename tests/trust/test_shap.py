@@ -65,6 +65,8 @@ def assert_adds_up(model, X):
         {"n_classes": (3,)},
         {"n_classes": (7,), "mixing": 1},
         {"n_classes": (20,)},
+        {"n_classes": (129,)},
+        {"n_outputs": 70},
         {"n_classes": (2, 3)},
     ],
     ids=str,
@@ -74,7 +76,7 @@ def test_any_tree_matches_brute_force(leaves, n_rows):
     trees = [random_tree(rng, SCHEMA, size, max_children=4, **leaves) for size in (0, 1, 6, 25)]
     rows = random_rows(rng, SCHEMA, n_rows, unseen=n_rows > 2)
     buffers = hb.Model.from_trees(trees, "gini")._buffers(Table(n_rows, rows))
-    assert_brute_force(trees, rows, *_core.shap_values(*buffers, 1))
+    assert_brute_force(trees, rows, *_core.ShapPlan(buffers[0], 1).explain(*buffers, 1))
 
 
 @pytest.mark.parametrize(

@@ -245,7 +245,7 @@ class PackedTree {
 
   // Calls visit(place, value) for each value of an entry that is not zero.
   template <class Visit>
-  void for_each_value(std::size_t entry, Visit&& visit) const {
+  [[gnu::always_inline]] void for_each_value(std::size_t entry, Visit&& visit) const {
     if (header_.leaf_format == LeafFormat::one_hot) return visit(labels_[entry], 1.0);
     const uint8_t* values = data_ + sections_.values;
     if (header_.leaf_format == LeafFormat::sparse) {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from hornbeam.data.frames import make_frame
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.table import Table
 from hornbeam.data.values import decode
-from hornbeam.model.model import as_model
+from hornbeam.model.model import Model, as_model
 from hornbeam.model.wording import one_line
 from hornbeam.trust.report import Report, column_lines, counted, largest_first
 
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 
 _MEASURE = "Mean absolute SHAP value"
+# Planning costs as much as explaining a row, so a plan is kept for as long as its model lives.
+_PLANS: WeakKeyDictionary[Model, _core.ShapPlan] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -158,11 +161,13 @@ def shap_values(m: Any, X: Any, *, n_jobs: int | None = None) -> ShapValues:
     table = encode(model.schema, X)
     n_threads = thread_count(getattr(m, "n_jobs", None) if n_jobs is None else n_jobs)
     trees, rows = model._buffers(table)
-    values, base = _core.shap_values(trees, rows, n_threads)
+    if model not in _PLANS:
+        _PLANS[model] = _core.ShapPlan(trees, n_threads)
+    values, base = _PLANS[model].explain(trees, rows, n_threads)
 
     outputs = [model.n_outputs] if model.n_outputs > 1 else []
     shape = (*outputs, *([len(base) // model.n_outputs] if model.classes else []))
-    bases = np.tile(base, (table.n_rows, 1)).reshape(table.n_rows, *shape)
+    bases = base[None].repeat(table.n_rows, axis=0).reshape(table.n_rows, *shape)
     labels = model.classes[0].tolist() if model.classes and not outputs else None
     return ShapValues(model.schema, values.reshape(*values.shape[:2], *shape), bases, labels, table)
 
