@@ -87,3 +87,14 @@ def test_a_threshold_decodes_to_a_value_that_cuts_in_the_same_place():
     assert decode(Column("a", unit="duration"), -0.5) == timedelta(microseconds=-1)
     assert decode(Column("a", unit="boolean"), 0.5) is False
     assert decode(Column("a", unit="date"), np.inf) == np.inf
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("time_of_day", ["", " 08:30:00"])
+def test_many_dates_left_as_text_give_a_warning(make, time_of_day):
+    days = [f"{day}{time_of_day}" for day in np.datetime64("2024-01-01") + np.arange(60)]
+    X = make({"day": [*days, None] * 3})
+    with pytest.warns(UserWarning, match="'day' holds dates as text, .* 60 values"):
+        schema, _ = read_training_table(X)
+    assert schema == read_training_table(X, categorical_features=["day"])[0]
+    assert len(read_training_table(X[:12])[0].columns[0].levels) == 12

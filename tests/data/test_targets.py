@@ -104,3 +104,8 @@ def test_a_class_for_each_row_is_suspect_and_then_refused():
 def test_bad_input_names_the_cause(read, values, message):
     with pytest.raises(ValueError, match=message):
         read(values, 2)
+
+
+def test_the_name_of_a_column_is_not_a_target():
+    with pytest.raises(ValueError, match="not its name: got 'Status'"):
+        read_classes("Status", 6)

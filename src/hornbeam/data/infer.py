@@ -1,5 +1,6 @@
 """The schema of a training table."""
 
+import re
 import warnings
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -31,6 +32,9 @@ from hornbeam.data.values import (
 # Text is taken for an id if it fills this many rows, and this share of them is distinct.
 ID_MIN_ROWS = 100
 ID_DISTINCT_SHARE = 0.9
+# A few dates, such as the waves of a survey, serve well enough as levels.
+_MOST_DATES_AS_LEVELS = 50
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:|$)")
 _LAST_EXACT_INTEGER = 2**53
 
 Rows = np.ndarray | slice  # selects the rows that have weight
@@ -128,6 +132,13 @@ def _infer(name: str, raw: Raw, rows: Rows) -> Encoded:
             stacklevel=5,
         )
         return _ignored(name, len(labels.rows))
+    if len(values) > _MOST_DATES_AS_LEVELS and all(_ISO_DATE.match(str(v)) for v in values):
+        warnings.warn(
+            f"Column {name!r} holds dates as text, such as {values[0]!r:.60}, so its "
+            f"{len(values):,} values are levels with no order. Parse it as dates, or list it in "
+            "categorical_features to use it as it is.",
+            stacklevel=5,
+        )
     return _nominal(name, labels, rows)
 
 

@@ -220,5 +220,6 @@ def _check_two_dimensions(X: Any) -> None:
     if X.ndim != 2:
         raise ValueError(
             f"Expected a 2D table, got a {X.ndim}D array of shape {X.shape}. Reshape your data "
-            "with array.reshape(-1, 1) if it is one column, or array.reshape(1, -1) if one row."
+            "with array.reshape(-1, 1) if it is one column, or array.reshape(1, -1) if one row. "
+            "From a data frame, select with a list, as in X[[name]] or X.iloc[[row]]."
         )

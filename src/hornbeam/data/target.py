@@ -106,6 +106,8 @@ def _outputs(values: Any, n_rows: int, name: str) -> list[Raw]:
     """The columns of a sequence, a matrix or a data frame."""
     if values is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if isinstance(values, str):
+        raise ValueError(f"{name} must be a column's values, not its name: got {values!r:.60}.")
     if hasattr(type(values), "tocsr"):
         raise TypeError(f"{name} must be dense, not a sparse matrix: call its toarray().")
     if series := read_series(values):
