@@ -106,3 +106,10 @@ def test_out_file_is_a_path_or_an_open_file(export, tmp_path):
     export(hostile_tree(), tmp_path / "tree")
     export(hostile_tree(), stream)
     assert (tmp_path / "tree").read_text("utf-8") == stream.getvalue() == export(hostile_tree())
+
+
+def test_noon_between_two_days_is_exact_unless_rounded():
+    days = {"day": np.array(["2020-12-16", "2020-12-17"], "datetime64[D]")}
+    fitted = hb.DecisionTreeRegressor().fit(days, [0, 1])
+    assert "day <= 2020-12-16 12:00:00: 0" in hb.export_text(fitted)
+    assert "day <= 2020-12-16: 0" in hb.export_text(fitted, decimals=0)
