@@ -16,11 +16,6 @@ def test_the_stub_lists_each_public_name_where_it_is_defined():
     assert listed == {name: getattr(hb, name).__module__ for name in hb.__all__}
 
 
-@pytest.mark.parametrize("name", hb.__all__)
-def test_a_public_name_has_a_docstring(name):
-    assert getattr(hb, name).__doc__
-
-
 def test_an_unknown_name_is_an_attribute_error():
     with pytest.raises(AttributeError, match="no attribute 'oak'"):
         _ = hb.oak

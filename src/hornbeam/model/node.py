@@ -33,6 +33,7 @@ class Node:
     Attributes
     ----------
     tree : Tree
+        The tree that it belongs to.
     id : int
         The node's number in preorder, as `apply` gives it.
     """
@@ -51,10 +52,12 @@ class Node:
 
     @property
     def is_leaf(self) -> bool:
+        """Whether the node has no children."""
         return bool(self.tree.is_leaf[self.id])
 
     @property
     def parent(self) -> Node | None:
+        """None at the root."""
         return Node(self.tree, int(self.tree.parent[self.id])) if self.id else None
 
     @property
@@ -111,6 +114,7 @@ class Node:
 
     @property
     def impurity(self) -> float | None:
+        """The impurity of the training rows, by the tree's criterion."""
         return _known(self.tree.impurity[self.id])
 
     @property

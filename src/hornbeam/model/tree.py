@@ -117,26 +117,32 @@ class Tree(SklearnArrays):
 
     @property
     def nodes(self) -> Nodes:
+        """A `Node` view of each node, by its number."""
         return Nodes(self)
 
     @property
     def root(self) -> Node:
+        """The `Node` view of node 0."""
         return Node(self, 0)
 
     @property
     def node_count(self) -> int:
+        """The number of nodes, leaves included."""
         return len(self.parent)
 
     @property
     def n_leaves(self) -> int:
+        """The number of leaves."""
         return int(np.count_nonzero(self.is_leaf))
 
     @property
     def max_depth(self) -> int:
+        """The most splits on a path from the root to a leaf."""
         return int(self.depth.max())
 
     @cached_property
     def is_leaf(self) -> np.ndarray:
+        """True for each node that has no children."""
         return _read_only(self.feature < 0)
 
     @cached_property
@@ -152,6 +158,7 @@ class Tree(SklearnArrays):
 
     @cached_property
     def depth(self) -> np.ndarray:
+        """The number of splits above each node."""
         closed = np.bincount(self.subtree_end, minlength=self.node_count + 1).cumsum()
         return _read_only(np.arange(self.node_count) - closed[:-1])
 
@@ -163,6 +170,7 @@ class Tree(SklearnArrays):
         return _read_only(np.where(self.is_leaf, 0.0, fall))
 
     def children(self, node: int) -> list[int]:
+        """The numbers of the children of `node`, in order."""
         found, child, end = [], node + 1, self.subtree_end
         while child < end[node]:
             found.append(child)
