@@ -119,6 +119,22 @@ def test_other_rows_are_an_error(tool):
             tool(forest, *rows)
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"sampling": "balanced"}, {"class_weight": "balanced_subsample"}, {"ccp_alpha": 1e-3}],
+    ids=str,
+)
+@pytest.mark.parametrize("groups", [None, np.arange(500) // 4], ids=["rows", "groups"])
+def test_a_few_edited_rows_are_an_error_under_any_sampling(settings, groups):
+    X, y = mixed_table(500)
+    forest = hb.RandomForestClassifier(8, oob_score=True, random_state=0, **settings)
+    forest.fit(X, y > 7, np.arange(500) % 3, groups=groups)
+    assert hb.oob_curve(forest, X, y > 7).error[-1] == pytest.approx(1 - forest.oob_score_)
+    X.loc[[1, 2, 5, 7], "number"] += 3
+    with pytest.raises(ValueError, match="no longer reach"):
+        hb.oob_curve(forest, X, y > 7)
+
+
 @pytest.mark.parametrize("tool", TOOLS)
 def test_models_without_bags_are_an_error(tool, hours):
     with pytest.raises(NotFittedError):
