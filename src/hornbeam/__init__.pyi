@@ -14,7 +14,6 @@ from hornbeam.estimators.trees import DecisionTreeRegressor as DecisionTreeRegre
 from hornbeam.explain.interactions import interactions as interactions
 from hornbeam.explain.rules import rules as rules
 from hornbeam.explain.segments import segments as segments
-from hornbeam.explain.shap import shap_values as shap_values
 from hornbeam.export.graphviz import export_graphviz as export_graphviz
 from hornbeam.export.html import export_html as export_html
 from hornbeam.export.onnx import export_onnx as export_onnx
@@ -35,7 +34,9 @@ from hornbeam.prepare.gain import information_gain as information_gain
 from hornbeam.prepare.segmented import SegmentedClassifier as SegmentedClassifier
 from hornbeam.prepare.segmented import SegmentedRegressor as SegmentedRegressor
 from hornbeam.pruning.edit import prune as prune
+from hornbeam.trust.out_of_bag import oob_curve as oob_curve
 from hornbeam.trust.out_of_bag import oob_permutation_importance as oob_permutation_importance
+from hornbeam.trust.shap import shap_values as shap_values
 from hornbeam.trust.stability import stability as stability
 from hornbeam.trust.variance import ensemble_variance as ensemble_variance
 from hornbeam.trust.variance import variance_decomposition as variance_decomposition
