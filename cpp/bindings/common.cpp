@@ -2,7 +2,9 @@
 
 #include <chrono>
 #include <future>
+#include <new>
 #include <string>
+#include <system_error>
 #include <type_traits>
 
 namespace hornbeam::bindings {
@@ -11,6 +13,17 @@ namespace {
 constexpr double kWorthThreadsNs = 4e5;
 constexpr double kWorthWatchingNs = 2e7;
 constexpr std::chrono::milliseconds kWatchInterval{50};
+
+std::future<void> start_thread(const std::function<void(Job&)>& work, Job& job) {
+  try {
+    return std::async(std::launch::async, [&] {
+      prepare_to_throw();
+      work(job);
+    });
+  } catch (const std::system_error&) {
+    throw std::bad_alloc();
+  }
+}
 }  // namespace
 
 // Long work runs on a new thread. That leaves the caller free to watch for signals, and gives
@@ -26,7 +39,7 @@ void run_job(int n_threads, double rough_ns, const std::function<void(Job&)>& wo
     const py::gil_scoped_release unlocked;
     work(job);
   } else {
-    std::future<void> result = std::async(std::launch::async, work, std::ref(job));
+    std::future<void> result = start_thread(work, job);
     const auto finished = [&] {
       const py::gil_scoped_release unlocked;
       return result.wait_for(kWatchInterval) == std::future_status::ready;
@@ -36,7 +49,7 @@ void run_job(int n_threads, double rough_ns, const std::function<void(Job&)>& wo
         if (PyErr_CheckSignals() != 0) throw py::error_already_set();
         report();
       }
-    } catch (const py::error_already_set&) {
+    } catch (...) {
       job.cancel();
       result.wait();
       throw;

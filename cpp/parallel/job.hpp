@@ -6,6 +6,8 @@
 #include <exception>
 #include <mutex>
 
+#include "parallel/threads.hpp"
+
 #ifdef _OPENMP
 #include <omp.h>
 #endif
@@ -46,8 +48,14 @@ class Job {
     std::atomic<std::size_t> next{0};
     std::exception_ptr failure;
     std::mutex failure_lock;
+    const bool is_shared = n_threads_ > 1 && count > 1;
+    const bool starts_threads = is_shared && !has_threads_;
+    if (starts_threads) {
+      require_room_for_threads(n_threads_ - 1);
+      has_threads_ = true;
+    }
 #ifdef _OPENMP
-#pragma omp parallel num_threads(n_threads_) if (n_threads_ > 1 && count > 1)
+#pragma omp parallel num_threads(n_threads_) if (is_shared)
 #endif
     {
 #ifdef _OPENMP
@@ -55,6 +63,7 @@ class Job {
 #else
       const int thread = 0;
 #endif
+      prepare_to_throw();
       try {
         for (std::size_t i; (i = next.fetch_add(1, std::memory_order_relaxed)) < count;) {
           stop_if_cancelled();
@@ -71,6 +80,7 @@ class Job {
 
  private:
   int n_threads_;
+  bool has_threads_ = false;
   std::atomic<bool> cancelled_{false};
   std::atomic<std::size_t> progress_{0};
 };
