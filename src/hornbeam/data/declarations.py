@@ -1,11 +1,12 @@
 """The parameters that declare columns to be nominal or ordinal."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from hornbeam._limits import MAX_LEVELS, check_limit
 from hornbeam.data.schema import Schema
 from hornbeam.data.values import to_level
 
@@ -45,6 +46,8 @@ def ordinal_levels(
     positions = column_positions(ordinal_features, names, "ordinal_features")
     for position, given in zip(positions, ordinal_features.values(), strict=True):
         is_ordered = isinstance(given, Iterable) and not isinstance(given, str | set | frozenset)
+        if isinstance(given, Sized):
+            check_limit(len(given), MAX_LEVELS, f"levels in column {names[position]!r}")
         levels = tuple(map(to_level, given)) if is_ordered else ()
         if not levels or None in levels or len(set(levels)) < len(levels):
             raise ValueError(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam._limits import MAX_CLASSES, check_limit
+from hornbeam._limits import MAX_CLASSES, MAX_ROWS, check_limit
 from hornbeam.data.raw import Labels, Numbers, Raw, read_array
 from hornbeam.data.sources import as_array, open_frame, read_series
 from hornbeam.data.values import FAMILY, is_missing, to_level, unit_of, units_of
@@ -85,6 +85,7 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     """The weights as a new float64 array. One number is the weight of every row."""
     if sample_weight is None:
         return None
+    check_limit(n_rows, MAX_ROWS, "rows")
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_rows, sample_weight)
     raw, *others = _outputs(sample_weight, n_rows, "sample_weight")
