@@ -71,6 +71,8 @@ class WeakestLinks:
 
     @classmethod
     def of(cls, tree: Tree, risks: np.ndarray) -> WeakestLinks:
+        if np.isinf(risks).any():
+            raise ValueError("The errors of y are too large for float64 to prune by: scale y down.")
         splits, parent = split_parents(tree)
         saved, added = _pool(
             (risks - sum_over_children(tree, risks))[splits].tolist(),
