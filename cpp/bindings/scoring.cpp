@@ -82,16 +82,17 @@ py::array_t<int32_t> leaf_numbers(const py::handle& trees, std::size_t index,
   return to_array(number_leaves(tree, leaf_ids ? leaf_ids->data() : nullptr));
 }
 
-py::array_t<double> column_gains(const py::handle& trees, const std::string& criterion,
-                                 int n_threads) {
+// One row for each tree from `first` to before `end`.
+py::array_t<double> column_gains(const py::handle& trees, std::size_t first, std::size_t end,
+                                 const std::string& criterion, int n_threads) {
   const Forest& forest = forest_in(trees);
   const GainRule rule = gain_rule(forest, criterion);
-  py::array_t<double> gains({forest.n_trees(), forest.n_columns()});
+  py::array_t<double> gains({end - first, forest.n_columns()});
   double* out = gains.mutable_data();
   std::fill_n(out, gains.size(), 0.0);
   run_job(n_threads, kFoldNsPerValue * forest.n_nodes() * forest.width(), [&](Job& job) {
-    job.for_each(forest.n_trees(), [&](std::size_t tree, int) {
-      add_gains(forest, tree, rule, out + tree * forest.n_columns());
+    job.for_each(end - first, [&](std::size_t i, int) {
+      add_gains(forest, first + i, rule, out + i * forest.n_columns());
     });
   });
   return gains;

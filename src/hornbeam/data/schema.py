@@ -69,12 +69,17 @@ class Schema:
     @cached_property
     def takes_numbers(self) -> bool:
         """Whether an array of numbers needs no encoding."""
-        return all(column.takes_numbers for column in self.columns)
+        return all(column.takes_numbers for column in self._unlike_columns())
 
     @cached_property
     def has_clock_columns(self) -> bool:
         """Whether any column holds dates, times or durations."""
-        return any(column.families - {"numbers", "text"} for column in self.columns)
+        return any(column.families - {"numbers", "text"} for column in self._unlike_columns())
+
+    def _unlike_columns(self) -> list[Column]:
+        """One of each that differ in more than name, so that a wide array fills few caches."""
+        by_content = {(c.kind, c.unit, c.has_levels and c.name): c for c in self.columns}
+        return list(by_content.values())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Schema, (self.columns, self.named, self.library)

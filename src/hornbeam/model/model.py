@@ -17,6 +17,8 @@ from hornbeam.data.table import Table
 from hornbeam.model.paths import path_matrix
 from hornbeam.model.tree import Tree
 
+_MOST_GAINS_AT_ONCE = 2**22  # trees times columns
+
 
 class Model:
     """All that scoring needs of a fitted tree or forest. It never changes, so threads may share it.
@@ -176,11 +178,18 @@ class Model:
     def feature_importances(self) -> np.ndarray:
         """Each column's share of a tree's fall in impurity, averaged over the trees that split."""
         trees, n_columns = self.full_trees, len(self.schema.columns)
-        if trees is None or any(np.isnan(tree.impurity[0]) for tree in trees):
-            gains = _core.column_gains(self._forest, self.criterion, thread_count(None))
-        else:
-            gains = np.array([_column_gains(tree, n_columns) for tree in trees])
-        return _normalized(_normalized(gains).sum(axis=0))
+        if trees is not None and any(np.isnan(tree.impurity[0]) for tree in trees):
+            trees = None
+        shares, step = np.zeros(n_columns), 1 + _MOST_GAINS_AT_ONCE // n_columns
+        for first in range(0, self.n_trees, step):
+            end = min(first + step, self.n_trees)
+            if trees is None:
+                threads = thread_count(None)
+                gains = _core.column_gains(self._forest, first, end, self.criterion, threads)
+            else:
+                gains = np.array([_column_gains(tree, n_columns) for tree in trees[first:end]])
+            shares += _normalized(gains).sum(axis=0)
+        return _normalized(shares)
 
     def mean_values(
         self, table: Table, n_threads: int, *, in_bag: np.ndarray | None = None

@@ -110,7 +110,7 @@ class ShapValues(Report):
         from shap import Explanation
 
         data, shown = self.data, None
-        if not all(column.takes_numbers for column in self.schema.columns):
+        if not self.schema.takes_numbers:
             rows = (map(_cell_text, self.schema.columns, row) for row in data)
             shown = np.array([list(row) for row in rows], dtype=object)
         return Explanation(
