@@ -122,6 +122,26 @@ def test_a_thousand_levels():
     np.testing.assert_array_equal(chaid.predict(np.arange(1000)[:, None]), np.arange(1000) % 2)
 
 
+def test_tens_of_thousands_of_levels():
+    level = np.arange(20_000).repeat(20)[:, None]
+    chaid = hb.CHAIDClassifier(max_depth=1, categorical_features=[0]).fit(level, level[:, 0] % 3)
+    assert chaid.get_n_leaves() == 3
+    assert chaid.score(level, level[:, 0] % 3) == 1
+
+
+def test_bundles_keep_unlike_levels_apart():
+    level = np.arange(4096).repeat(5)[:, None]
+    y = 10.0 * (level[:, 0] % 2) + np.random.default_rng(0).normal(size=len(level))
+    chaid = hb.CHAIDRegressor(max_depth=1, categorical_features=[0]).fit(level, y)
+    np.testing.assert_array_equal(chaid.predict(level) > 5, level[:, 0] % 2)
+
+
+def test_bundles_of_an_ordered_column_leave_missing_values_floating():
+    x = np.append(np.arange(4096.0), [np.nan] * 100)[:, None]
+    y = np.where(np.isnan(x), 2, x >= 2048).ravel()
+    assert hb.CHAIDClassifier(max_depth=1, n_bins=5000).fit(x, y).score(x, y) == 1
+
+
 @pytest.mark.parametrize("kind", [hb.CHAIDClassifier, hb.CHAIDRegressor])
 def test_weights_are_frequencies(kind):
     X, y = mixed_table(400, seed=1)
@@ -255,9 +275,7 @@ def test_bad_options_are_named(options, message):
         hb.CHAIDClassifier(**options).fit(*rows_of([[6, 4], [4, 6]]))
 
 
-def test_several_outputs_and_too_many_levels_are_refused():
-    x = np.arange(10_001)[:, None]
+def test_several_outputs_are_refused():
+    x = np.arange(10)[:, None]
     with pytest.raises(ValueError, match="one output"):
         hb.CHAIDRegressor().fit(x, np.c_[x, x])
-    with pytest.raises(ValueError, match="'x0' has 10,001 categories"):
-        hb.CHAIDRegressor(categorical_features=[0]).fit(x, x.ravel())

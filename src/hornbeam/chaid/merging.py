@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.chaid.bonferroni import log_multiplier
+from hornbeam.chaid.bundles import MOST_CATEGORIES, bundle_alike, bundle_neighbours
 from hornbeam.chaid.groups import ABSENT, Groups
 from hornbeam.chaid.options import ChaidOptions
 from hornbeam.chaid.predictors import Predictor
@@ -22,16 +23,22 @@ class CountTable(NamedTuple):
     """The cells of the categories of one column that occur in one node.
 
     With `floating`, the column is ordered and the last of these is the missing category.
+    `slots` gives the cell of each category: its own, unless the categories were bundled.
     """
 
     categories: np.ndarray
+    slots: np.ndarray
     cells: np.ndarray
     ordered: bool
     floating: bool
 
+    @property
+    def n_slots(self) -> int:
+        return self.cells.shape[1]
+
 
 class Grouping(NamedTuple):
-    """The group of each category of a table, named by its first member, and the test across them.
+    """The group of each category of a table, named by its first slot, and the test across them.
 
     `log_p` is adjusted but not capped, so that it ranks even columns with nothing to say.
     """
@@ -48,7 +55,16 @@ def count_table(predictor: Predictor, rows: np.ndarray, response: Response) -> C
     cells = response.tally(predictor.codes.take(rows), predictor.n_categories)
     present = response.weight(cells) > 0
     floating = predictor.ordered and bool(present[-1])
-    return CountTable(present.nonzero()[0], cells[:, present], predictor.ordered, floating)
+    categories, cells = present.nonzero()[0], cells[:, present]
+    slots = np.arange(len(categories))
+    if len(categories) > MOST_CATEGORIES:
+        if predictor.ordered:
+            slots = bundle_neighbours(len(categories), floating)
+        else:
+            slots = bundle_alike(response.means(cells))
+        slot_of_row = slots[categories.searchsorted(predictor.codes.take(rows))]
+        cells = response.tally(slot_of_row, int(slots.max()) + 1)
+    return CountTable(categories, slots, cells, predictor.ordered, floating)
 
 
 def merge_categories(
@@ -67,8 +83,8 @@ def _batches(tables: Sequence[CountTable]) -> Iterator[list[int]]:
     """The positions of tables of one kind and of much the same size."""
     similar = defaultdict(list)
     for i, table in enumerate(tables):
-        if len(table.categories) > 1:
-            width = 1 << max(len(table.categories) - 1, 15).bit_length()
+        if table.n_slots > 1:
+            width = 1 << max(table.n_slots - 1, 15).bit_length()
             similar[table.ordered, width].append(i)
     for (_, width), positions in similar.items():
         size = max(1, _PAIRS_AT_ONCE // (width * max(width, len(tables[0].cells))))
@@ -94,21 +110,20 @@ def _merge_batch(
         if n_groups < 2:
             yield None
             continue
-        size = len(table.categories)
         if options.bonferroni:
             log_p += log_multiplier(
-                size,
+                len(table.categories),
                 n_groups,
                 ordered=table.ordered,
                 floating=table.floating,
                 exhaustive=options.exhaustive,
             )
-        yield Grouping(labels[:size], statistic, df, df2, log_p)
+        yield Grouping(labels[table.slots], statistic, df, df2, log_p)
 
 
 def _unmerged(tables: list[CountTable], response: Response) -> Groups:
     """Each category on its own. A floating one stays out until the others have been merged."""
-    sizes = np.array([[len(table.categories)] for table in tables])
+    sizes = np.array([[table.n_slots] for table in tables])
     slots = np.arange(sizes.max())
     present = slots < sizes
     categories = np.zeros((len(tables[0].cells), *present.shape))

@@ -6,9 +6,6 @@ import numpy as np
 
 from hornbeam.data.schema import Column
 
-# Merging keeps a test of every pair of categories, which for this many takes 800 MB.
-MAX_CATEGORIES = 10_000
-
 
 @dataclass(frozen=True, slots=True)
 class Predictor:
@@ -41,11 +38,6 @@ def make_predictor(
         tops = bin_tops(values[known], None if weights is None else weights[known], n_bins)
         n_known = len(tops)
         codes = np.searchsorted(tops, values)  # NaN sorts past the last top.
-    if n_known > MAX_CATEGORIES:
-        raise ValueError(
-            f"Column {column.name!r} has {n_known:,} categories, and CHAID compares at most "
-            f"{MAX_CATEGORIES:,}. Pool its rare values first, or leave it out."
-        )
     return Predictor(codes.astype(np.min_scalar_type(n_known)), n_known + 1, tops)
 
 

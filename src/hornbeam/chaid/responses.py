@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from hornbeam._arithmetic import divide
+from hornbeam._arithmetic import divide, power_of_two
 from hornbeam.chaid.significance import Outcome, f_test
 
 
@@ -74,8 +74,7 @@ class NumberResponse(_Rows):
 
     @classmethod
     def of(cls, values: np.ndarray, weights: np.ndarray | None) -> Self:
-        # Dividing by a power of two is exact, and keeps the squares of any target in range.
-        unit = float(np.ldexp(0.5, np.frexp(np.abs(values).max())[1]))
+        unit = power_of_two(np.abs(values).max())
         return cls(values / unit, weights, unit)
 
     def tally(self, codes: np.ndarray, n_categories: int) -> np.ndarray:

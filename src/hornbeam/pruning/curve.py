@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from hornbeam._arithmetic import power_of_two
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.losses import Rows, node_losses
 from hornbeam.pruning.subtrees import TIE, Subtrees
@@ -16,11 +17,10 @@ class ErrorCurve:
 
     def __init__(self, rows: Rows, criterion: str, n_threads: int) -> None:
         self._criterion, self._n_threads = criterion, n_threads
-        # Weights and errors are scaled to about 1, so that their squares stay in range. A power
-        # of two does that without rounding.
-        self._rows = Rows(rows.table, rows.target, rows.weights / _power_of_two(rows.weights.max()))
+        # Weights and errors are scaled to about 1, so that their squares stay in range.
+        self._rows = Rows(rows.table, rows.target, rows.weights / power_of_two(rows.weights.max()))
         is_regression = rows.target.classes is None
-        self._unit = _power_of_two(np.ptp(rows.target.values)) if is_regression else 1.0
+        self._unit = power_of_two(np.ptp(rows.target.values)) if is_regression else 1.0
         self._judged = np.zeros(rows.table.n_rows)
         self._totals: np.ndarray | float = 0.0
 
@@ -64,7 +64,3 @@ def stopping_point(error: np.ndarray, patience: int) -> int | None:
     improves = np.append(True, error[1:] < np.minimum.accumulate(error)[:-1] * (1 - TIE))
     stalled = sizes - np.maximum.accumulate(sizes * improves) >= patience
     return int(stalled.argmax()) if stalled.any() else None
-
-
-def _power_of_two(size: float) -> float:
-    return float(np.ldexp(0.5, np.frexp(size)[1]))
