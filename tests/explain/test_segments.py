@@ -65,9 +65,26 @@ def test_a_segment_that_no_row_reaches_is_empty(hours):
 
 
 def test_no_interval_is_claimed_without_a_variance(hours):
-    fitted = hb.DecisionTreeRegressor(max_depth=1, criterion="absolute_error").fit(*hours)
-    assert hb.segments(fitted)["ci_low"].isna().all()
-    assert hb.segments(fitted, *hours)["ci_low"].notna().all()
+    fitted = hb.DecisionTreeRegressor(max_depth=1, criterion="poisson").fit(*hours)
+    assert hb.segments(fitted.tree_)["ci_low"].isna().all()
+    assert hb.segments(fitted.tree_, *hours)["ci_low"].notna().all()
+
+
+def test_a_bare_tree_has_the_intervals_of_its_estimator(hours):
+    fitted = hb.DecisionTreeRegressor(max_depth=1).fit(*hours)
+    pd.testing.assert_frame_equal(hb.segments(fitted.tree_), hb.segments(fitted))
+
+
+@pytest.mark.parametrize("criterion", ["poisson", "absolute_error"])
+def test_training_intervals_cover_the_truth_under_other_criteria(criterion):
+    rng = np.random.default_rng(0)
+    group = np.arange(400).repeat(60)
+    truth = 20.0 + group
+    y = 3 * rng.poisson(truth / 3) if criterion == "poisson" else rng.normal(truth, 4)
+    fitted = hb.DecisionTreeRegressor(criterion=criterion).fit(group[:, None], y)
+    table = hb.segments(fitted).sort_values("leaf")
+    covered = (table["ci_low"] < truth[::60]) & (truth[::60] < table["ci_high"])
+    assert 0.92 < covered.mean() < 0.98
 
 
 def test_the_table_is_of_the_training_library():

@@ -89,3 +89,9 @@ def test_a_tree_of_a_forest_prunes_as_a_lone_one_does(table, criterion):
 def test_bad_arguments_are_named(hours, arguments, error, message):
     with pytest.raises(error, match=message):
         hb.prune(hb.DecisionTreeRegressor().fit(*hours), **arguments)
+
+
+def test_a_bare_tree_is_pruned_by_a_mask(table):
+    full, shallow = (hb.DecisionTreeRegressor(max_depth=d).fit(*table).tree_ for d in (None, 2))
+    assert_same_tree(hb.prune(full, nodes=full.depth == 2), shallow)
+    assert hb.prune(full, n_leaves=5).n_leaves == 5

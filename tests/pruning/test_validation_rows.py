@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.model_selection import LeaveOneGroupOut
 from support.subtrees import assert_same_tree, node_costs, noisy_table, row_losses, smallest_best
 
 import hornbeam as hb
@@ -152,3 +153,22 @@ def test_contradictions_are_named(hours, settings, given, message):
 def test_c45_is_for_classes(hours, settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
         hb.DecisionTreeRegressor(**settings).fit(*hours)
+
+
+def test_folds_may_be_masks():
+    X, y = noisy_table(90, 0)
+    masks = [(np.arange(90) % 3 != fold, np.arange(90) % 3 == fold) for fold in range(3)]
+    positions = [tuple(map(np.flatnonzero, fold)) for fold in masks]
+    first, second = (
+        hb.DecisionTreeRegressor(pruning="cost_complexity", cv=cv).fit(X, y).pruning_path_
+        for cv in (masks, positions)
+    )
+    np.testing.assert_equal(first, second)
+
+
+def test_with_fewer_groups_than_folds_each_group_is_a_fold():
+    X, y = noisy_table(90, 0)
+    tree, groups = hb.DecisionTreeRegressor(pruning="cost_complexity"), np.arange(90) % 3
+    by_default = tree.fit(X, y, groups=groups).pruning_path_["validation_error"]
+    each = tree.set_params(cv=LeaveOneGroupOut()).fit(X, y, groups=groups).pruning_path_
+    np.testing.assert_allclose(by_default, each["validation_error"])

@@ -11,11 +11,8 @@ from scipy import special
 from hornbeam.data.frames import make_frame
 from hornbeam.data.target import encode_target, read_weights
 from hornbeam.explain.rules import rules
-from hornbeam.model.model import Model, as_model, as_tree
+from hornbeam.model.model import as_tree, lone_model
 from hornbeam.model.tree import Tree
-
-# The criteria whose impurity is the variance of the target.
-_VARIANCE_CRITERIA = ("squared_error", "friedman_mse")
 
 
 @dataclass(frozen=True)
@@ -103,7 +100,7 @@ def measure_segments(
 ) -> Segments:
     """The figures of `segments`, without the rules and without a data frame library."""
     tree = as_tree(m)
-    model = Model.from_trees([m], "unknown") if isinstance(m, Tree) else as_model(m)
+    model = lone_model(m)
     if (X is None) != (y is None) or (X is None and sample_weight is not None):
         raise ValueError("Pass both X and y to measure segments on new rows, or neither.")
     if not 0 < confidence < 1:
@@ -141,10 +138,29 @@ def _class_code(tree: Tree, output: int, pos_label: Any) -> int:
 def _training_moments(
     tree: Tree, criterion: str, leaves: np.ndarray, output: int, code: int
 ) -> _Moments:
-    has_variance = criterion in _VARIANCE_CRITERIA and tree.value.shape[1] == 1
-    variance = tree.impurity[leaves] if has_variance else np.full(len(leaves), np.nan)
+    variance = _training_variances(tree, criterion)[leaves]
     mean = tree.value[leaves, output, code]
     return _Moments(tree.weight[leaves], tree.n_node_samples[leaves], mean, variance)
+
+
+def _training_variances(tree: Tree, criterion: str) -> np.ndarray:
+    """What each node's impurity says of the spread of one row, for the interval of its value."""
+    if tree.value.shape[1:] == (1, 1):
+        if criterion == "poisson":  # Quasi-Poisson: the mean deviance is the dispersion.
+            return 2 * tree.impurity * tree.value[:, 0, 0]
+        if criterion == "absolute_error":  # The median of a normal with this mean deviation.
+            return np.square(np.pi / 2 * tree.impurity)
+        if criterion or _impurity_is_variance(tree):
+            return tree.impurity
+    return np.full(tree.node_count, np.nan)
+
+
+def _impurity_is_variance(tree: Tree) -> bool:
+    """For a bare tree: a variance falls at a split by the variance of the children's means."""
+    first = tree.children(0)
+    shifts = tree.value[first, 0, 0] - tree.value[0, 0, 0]
+    between = tree.weight[first] @ np.square(shifts) / tree.weight[0]
+    return bool(between > 0 and np.isclose(between, tree.gain[0], rtol=1e-6, atol=0))
 
 
 @np.errstate(invalid="ignore")

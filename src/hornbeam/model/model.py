@@ -286,6 +286,8 @@ def as_model(m: Any) -> Model:
 
         raise NotFittedError(f"This {name} is not fitted yet. Call fit first.")
     hint = " Convert a scikit-learn tree or forest with from_sklearn." if hasattr(m, "fit") else ""
+    if hasattr(getattr(m, "tree_", None), "model_"):
+        hint = " Pass its tree_."
     raise TypeError(f"Expected a fitted Hornbeam tree or forest, or a Model; got {name}.{hint}")
 
 
@@ -300,6 +302,11 @@ def as_tree(m: Any) -> Tree:
             "Pass one of its trees: forest.estimators_[i], or model.tree_model(i)."
         )
     return model.trees[0]
+
+
+def lone_model(m: Any) -> Model:
+    """The `Model` of whatever `as_tree` takes. A bare `Tree` does not record its criterion."""
+    return Model.from_trees([m], "") if isinstance(m, Tree) else as_model(m)
 
 
 def _by_rows(table: Table) -> Table:

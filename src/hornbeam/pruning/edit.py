@@ -8,7 +8,7 @@ from typing import Any, get_args
 import numpy as np
 from scipy.special import kl_div
 
-from hornbeam.model.model import Model, as_model, as_tree
+from hornbeam.model.model import Model, as_tree, lone_model
 from hornbeam.model.node import Node
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.best_first import best_first_order
@@ -28,10 +28,10 @@ def prune(
 
     Parameters
     ----------
-    m : fitted tree estimator, or Model of one tree
-        It is left as it is.
+    m : estimator, Model or Tree
+        One fitted tree. It is left as it is.
     nodes : int, Node, or several of them, optional
-        The nodes that become leaves.
+        The nodes that become leaves. A mask over all the nodes works too.
     n_leaves : int, optional
         Cut the weakest links until this many leaves are left; fewer, where a multiway split does
         not fit.
@@ -43,7 +43,7 @@ def prune(
 
     Returns
     -------
-    estimator or Model
+    estimator, Model or Tree
         Of the same kind as `m`, with its nodes renumbered.
 
     Examples
@@ -55,17 +55,19 @@ def prune(
     """
     if sum(choice is not None for choice in (nodes, n_leaves, alpha)) != 1:
         raise ValueError("prune takes exactly one of nodes, n_leaves and alpha.")
-    model = as_model(m)
+    model = lone_model(m)
     tree = as_tree(model)
     if nodes is not None:
         tree = tree.collapse(_node_numbers(tree, nodes))
     elif n_leaves is not None:
         _check_number("n_leaves", n_leaves, Integral, 1)
-        tree = _with_leaves(tree, n_leaves, _risks(m, tree, risk))
+        tree = _with_leaves(tree, n_leaves, _risks(m, model, risk))
     elif alpha is not None:
         _check_number("alpha", alpha, Real, 0)
-        tree = prune_at(tree, alpha, _risks(m, tree, risk))
+        tree = prune_at(tree, alpha, _risks(m, model, risk))
 
+    if isinstance(m, Tree):
+        return tree
     pruned = Model.from_trees([tree], model.criterion)
     if isinstance(m, Model):
         return pruned
@@ -84,6 +86,8 @@ def _with_leaves(tree: Tree, n_leaves: int, risks: np.ndarray) -> Tree:
 
 def _node_numbers(tree: Tree, nodes: Any) -> np.ndarray:
     given = list(nodes) if isinstance(nodes, Iterable) else [nodes]
+    if len(given) == tree.node_count and all(isinstance(node, bool | np.bool_) for node in given):
+        return np.flatnonzero(given)
     numbers = [node.id if isinstance(node, Node) else node for node in given]
     for number in numbers:
         _check_number("Each of nodes", number, Integral, 0)
@@ -92,7 +96,8 @@ def _node_numbers(tree: Tree, nodes: Any) -> np.ndarray:
     return np.array(numbers, dtype=np.intp)
 
 
-def _risks(m: Any, tree: Tree, risk: Risk | None) -> np.ndarray:
+def _risks(m: Any, model: Model, risk: Risk | None) -> np.ndarray:
+    tree = as_tree(model)
     if risk is None:
         has_own = getattr(m, "pruning", None) == "cost_complexity"
         risk = getattr(m, "pruning_risk", "impurity") if has_own else "impurity"
@@ -101,7 +106,7 @@ def _risks(m: Any, tree: Tree, risk: Risk | None) -> np.ndarray:
     if risk == "misclassification" and tree.classes is None:
         raise ValueError("risk='misclassification' needs a classification tree.")
     if np.isnan(tree.impurity[0]):
-        return _excess_risks(tree, as_model(m).criterion)
+        return _excess_risks(tree, model.criterion)
     return node_risks(tree, risk)
 
 

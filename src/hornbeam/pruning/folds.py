@@ -18,9 +18,14 @@ def make_folds(cv: Any, rows: Rows, groups: np.ndarray | None, seed: int) -> Ite
     if not isinstance(cv, Integral):
         values = rows.target.values
         y = values[:, 0] if values.shape[1] == 1 else values
-        yield from check_cv(cv).split(np.empty((len(y), 1)), y, groups)
+        everything = np.arange(len(y))
+        for train, test in check_cv(cv).split(np.empty((len(y), 1)), y, groups):
+            yield everything[train], everything[test]  # Masks become positions.
     elif groups is not None:
-        splitter = GroupKFold(cv, shuffle=True, random_state=seed % 2**32)
+        n_groups = len(np.unique(groups[present]))
+        splitter = GroupKFold(
+            min(int(cv), max(n_groups, 2)), shuffle=True, random_state=seed % 2**32
+        )
         for train, test in splitter.split(present, groups=groups[present]):
             yield present[train], present[test]
     else:
