@@ -113,3 +113,9 @@ def test_noon_between_two_days_is_exact_unless_rounded():
     fitted = hb.DecisionTreeRegressor().fit(days, [0, 1])
     assert "day <= 2020-12-16 12:00:00: 0" in hb.export_text(fitted)
     assert "day <= 2020-12-16: 0" in hb.export_text(fitted, decimals=0)
+
+
+@pytest.mark.parametrize(("label", "n_named"), [("all", 3), ("root", 1), ("none", 0)])
+def test_label_says_where_figures_are_named(hours, label, n_named):
+    fitted = hb.DecisionTreeRegressor(max_depth=1).fit(*hours)
+    assert hb.export_graphviz(fitted, label=label, impurity=True).count("impurity = ") == n_named

@@ -146,3 +146,14 @@ def test_the_gains_chart(hours):
     holdout, training, _ = hb.plot_gains(fitted, [[10], [20], [30], [80]], [1, 1, 1, 7]).lines
     np.testing.assert_allclose(training.get_xydata(), [[0, 0], [0.5, 26 / 32], [1, 1]])
     np.testing.assert_allclose(holdout.get_xydata(), [[0, 0], [0.25, 0.7], [1, 1]])
+
+
+@pytest.mark.parametrize(("n_classes", "shown"), [(2, "woe"), (3, "rate_0"), (None, "mean")])
+def test_the_bars_of_a_binner_are_its_table(n_classes, shown):
+    X, y = mixed_table()
+    y = np.argsort(np.argsort(y)) * n_classes // len(y) if n_classes else y
+    binner = hb.TreeBinner(max_bins=4).fit(X, y)
+    ax, table = binner.plot(0), binner.table(0)
+    ax.figure.canvas.draw()
+    np.testing.assert_allclose([bar.get_width() for bar in ax.containers[0]], table[shown])
+    assert ax.get_yticklabels()[0].get_text().startswith(table["label"][0])

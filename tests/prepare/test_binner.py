@@ -211,3 +211,13 @@ def test_a_scorecard_on_raw_columns(credit):
 def test_bad_options_are_named(options, y, message):
     with pytest.raises(ValueError, match=message):
         hb.TreeBinner(**options).fit(pd.DataFrame({"n": [1, 2, 3, 4], "text": [*"abab"]}), y)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_one_table_holds_the_bins_of_all_columns(library):
+    X = library.DataFrame({"n": [1, 2, 8, 9], "text": ["a", "b", "a", None]})
+    binner = hb.TreeBinner().fit(X, [0, 0, 1, 1])
+    whole = binner.table()
+    assert list(whole["feature"]) == ["n"] * 2 + ["text"] * 3
+    for name in ("label", "woe"):
+        assert list(whole[name]) == [*binner.table("n")[name], *binner.table("text")[name]]

@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse, stats
 from sklearn.datasets import load_iris
 from sklearn.feature_selection import SelectKBest
+from sklearn.pipeline import make_pipeline
 
 import hornbeam as hb
 
@@ -101,3 +102,10 @@ def test_the_type_of_the_target_can_be_stated():
         hb.information_gain(X, y, target_type="numbers")
     with pytest.raises(ValueError, match="y contains NaN"):
         hb.information_gain(X, [0, 1, np.nan, 1])
+
+
+def test_select_k_best_takes_raw_columns_through_a_binner(credit):
+    X, y = credit
+    steps = hb.TreeBinner(encode="mean"), SelectKBest(hb.information_gain, k=3)
+    chosen = make_pipeline(*steps).fit(X, y).get_feature_names_out()
+    assert set(chosen) == set(X.columns[hb.information_gain(X, y).argsort()[-3:]])

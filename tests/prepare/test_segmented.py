@@ -103,3 +103,20 @@ def test_parts_of_the_wrong_kind_are_refused(hours):
         hb.SegmentedClassifier(stump()).fit(*hours)
     with pytest.raises(ValueError, match="'tree' parameter"):
         hb.SegmentedRegressor(hb.RandomForestRegressor()).fit(*hours)
+
+
+def test_ordered_classes_reach_a_chaid_tree_as_such():
+    X = np.arange(600)[:, None] % 2
+    codes = np.random.default_rng(0).binomial(3, 0.3 + 0.4 * X[:, 0])
+    y = pd.Series(pd.Categorical.from_codes(codes, ["none", "low", "mid", "high"], ordered=True))
+    model = hb.SegmentedClassifier(hb.CHAIDClassifier()).fit(X, y)
+    assert model.tree_.tree_.root.df == 1
+    assert set(model.predict(X)) <= set(y)
+
+
+def test_progress_shows_and_rules_point_to_the_tree(capsys):
+    X = np.arange(100.0)[:, None]
+    model = hb.SegmentedRegressor(verbose=True).fit(X, X[:, 0])
+    assert "4/4" in capsys.readouterr().err
+    with pytest.raises(TypeError, match="Pass its tree_"):
+        hb.rules(model)

@@ -30,6 +30,15 @@ def renamed_tree(m: Any, feature_names: Sequence[str] | None, class_names: Any) 
     return tree
 
 
+def labelled(facts: list[str], label: str, node: int) -> list[str]:
+    """Facts such as ``n = 40``, with their names at "all" nodes, only the "root", or "none"."""
+    if label not in ("all", "root", "none"):
+        raise ValueError(f"label must be 'all', 'root' or 'none', not {label!r}.")
+    if label == "all" or (label == "root" and node == 0):
+        return facts
+    return [fact.rpartition(" = ")[2] for fact in facts]
+
+
 class Outcomes:
     """The predictions of a tree's nodes.
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hornbeam.explain.labels import INK, LINE, MUTED, Colours, wrap
-from hornbeam.explain.outcomes import Outcomes, renamed_tree
+from hornbeam.explain.outcomes import Outcomes, labelled, renamed_tree
 from hornbeam.explain.outline import Outline, check_count
 from hornbeam.export.output import OutFile, deliver
 from hornbeam.model.conditions import branch_condition
@@ -24,6 +24,7 @@ def export_graphviz(
     max_depth: int | None = None,
     feature_names: Sequence[str] | None = None,
     class_names: Sequence[str] | bool | None = None,
+    label: str = "all",
     filled: bool = True,
     leaves_parallel: bool = False,
     impurity: bool = False,
@@ -48,6 +49,8 @@ def export_graphviz(
         The depth of the last nodes to show.
     feature_names, class_names : sequence of str, optional
         Names to show in place of the model's own.
+    label : {"all", "root", "none"}, default="all"
+        The nodes whose figures are named, as in ``n = 40``.
     filled, rounded : bool, default=True
         Tint the nodes by their prediction, and round their corners.
     leaves_parallel : bool, default=False
@@ -86,17 +89,17 @@ def export_graphviz(
         f"edge [arrowhead=none, fontsize=10, {look}]",
     ]
     for node in outline.nodes:
+        figures = [outcomes.share(node) if proportion else outcomes.size(node)]
+        figures += outcomes.impurity(node) if impurity else []
+        figures += outcomes.test(node, typeset=special_characters)
         facts = [f"node {node}"] if node_ids else []
-        facts += wrap(outcomes.headline(node), _LABEL_WIDTH)
-        facts.append(outcomes.share(node) if proportion else outcomes.size(node))
-        facts += outcomes.impurity(node) if impurity else []
-        facts += outcomes.test(node, typeset=special_characters)
+        facts += wrap(outcomes.headline(node), _LABEL_WIDTH) + labelled(figures, label, node)
         fill = f', fillcolor="{colours.tint(node)}"' if filled else ""
         lines.append(f"{node} [label={_quoted(facts)}{fill}]")
         if node:
             condition = wording.condition(branch_condition(tree, node, fallbacks=False))
-            label = _quoted([f" {line} " for line in wrap(condition, _LABEL_WIDTH)])
-            lines.append(f"{tree.parent[node]} -> {node} [label={label}]")
+            branch = _quoted([f" {line} " for line in wrap(condition, _LABEL_WIDTH)])
+            lines.append(f"{tree.parent[node]} -> {node} [label={branch}]")
         if marker := outline.marker(node):
             plain = f'shape=plaintext, style="", fontcolor="{MUTED}"'
             lines.append(f'cut{node} [label="... {marker}", {plain}]')

@@ -18,6 +18,7 @@ from hornbeam.plot.fonts import literal_text
 _TRAINING, _VALIDATION = PALETTE[:2]
 _MOST_MARKERS = 40
 _WIDEST_LINEAR_AXIS = 50
+_BAR_INCHES, _MARGIN_INCHES = 0.26, 1.1
 
 
 def plot_pruning(m: Any, *, ax: Axes | None = None) -> Axes:
@@ -122,6 +123,19 @@ def chart_axes(ax: Axes | None, height: float = 4.0) -> Axes:
     ax.grid(color=LINE, alpha=0.35, linewidth=0.6)
     ax.set_axisbelow(True)
     return ax
+
+
+def row_axes(labels: list[str], ax: Axes | None) -> Axes:
+    """Axes with a labelled row for each bar, from the top down."""
+    ax = chart_axes(ax, _MARGIN_INCHES + _BAR_INCHES * len(labels))
+    ax.set_yticks(range(len(labels)), labels, **literal_text("".join(labels)))
+    ax.set_ylim(len(labels) - 0.4, -0.6)
+    ax.grid(False, axis="y")
+    return ax
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
 def _curve(colour: str, points: np.ndarray) -> dict[str, Any]:

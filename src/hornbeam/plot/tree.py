@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from hornbeam.explain.labels import INK, LINE, Colours, wrap
-from hornbeam.explain.outcomes import Outcomes, renamed_tree
+from hornbeam.explain.outcomes import Outcomes, labelled, renamed_tree
 from hornbeam.explain.outline import Outline, check_count
 from hornbeam.explain.rounding import rounded_cut
 from hornbeam.model.conditions import branch_condition
@@ -35,6 +35,7 @@ def plot_tree(
     max_depth: int | None = None,
     feature_names: Sequence[str] | None = None,
     class_names: Sequence[str] | bool | None = None,
+    label: str = "all",
     filled: bool = True,
     impurity: bool = False,
     node_ids: bool = False,
@@ -61,6 +62,8 @@ def plot_tree(
         and a larger one as far as stays readable. A marker says what is cut off.
     feature_names, class_names : sequence of str, optional
         Names to show in place of the model's own.
+    label : {"all", "root", "none"}, default="all"
+        The nodes whose figures are named, as in ``n = 40``.
     filled, rounded : bool, default=True
         Tint the leaves by their prediction, and round the corners of nodes.
     impurity, node_ids : bool, default=False
@@ -97,12 +100,12 @@ def plot_tree(
         facts = [size + outcomes.share(node), *outcomes.test(node)]
         facts += outcomes.impurity(node) if impurity else []
         facts += [f"node {node}"] if node_ids else []
-        label = wording.condition(branch_condition(tree, node, fallbacks=False)) if node else None
+        branch = wording.condition(branch_condition(tree, node, fallbacks=False)) if node else None
         marker = outline.marker(node)
         return Content(
-            label=wrap(label, _LABEL_WIDTH) if label else [],
+            label=wrap(branch, _LABEL_WIDTH) if branch else [],
             headline=wrap(outcomes.headline(node), _LABEL_WIDTH),
-            facts=facts,
+            facts=labelled(facts, label, node),
             marker=[f"… {marker}"] if marker else [],
             bar=colours.bar(node),
             fill=colours.tint(node) if filled and not outline.children(node) else "white",

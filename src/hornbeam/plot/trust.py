@@ -11,12 +11,11 @@ from matplotlib.axes import Axes
 
 from hornbeam.explain.labels import INK, MUTED, PALETTE
 from hornbeam.model.wording import one_line
-from hornbeam.plot.charts import chart_axes
+from hornbeam.plot.charts import chart_axes, row_axes, shortened
 from hornbeam.plot.fonts import literal_text
 
 _MOST_BARS = 20
 _LONGEST_NAME = 32
-_BAR_INCHES, _MARGIN_INCHES = 0.26, 1.1
 _NEGATIVE, _POSITIVE = PALETTE[:2]
 
 
@@ -89,15 +88,7 @@ def _rows_of_columns(
 ) -> tuple[Axes, np.ndarray]:
     """Axes that name the first columns from the top down, and those columns."""
     shown = order[:_MOST_BARS]
-    labels = [_shortened(one_line(names[index])) for index in shown]
-    ax = chart_axes(ax, _MARGIN_INCHES + _BAR_INCHES * len(shown))
-    ax.set_yticks(range(len(shown)), labels, **literal_text("".join(labels)))
-    ax.set_ylim(len(shown) - 0.4, -0.6)
-    ax.grid(False, axis="y")
+    ax = row_axes([shortened(one_line(names[index]), _LONGEST_NAME) for index in shown], ax)
     if len(order) > len(shown):
         ax.set_ylabel(f"The first {len(shown)} of {len(order):,} columns")
     return ax, shown
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"

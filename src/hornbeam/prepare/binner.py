@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
@@ -20,6 +20,9 @@ from hornbeam.prepare.bins import BinRules, Bins, find_bins
 from hornbeam.prepare.columns import MAX_NUMBERED_CLASSES, TARGET_TYPES, map_columns, read_data
 from hornbeam.prepare.evidence import Amounts, Events, Evidence, evidence_for
 from hornbeam.prepare.partitions import Ranges
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _TRENDS = {None: (0,), "increasing": (1,), "decreasing": (-1,), "auto": (1, -1)}
 
@@ -164,7 +167,7 @@ class TreeBinner(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             result[:, index] = entries[index].take(bins.locate(table.column(index)))
         return result
 
-    def table(self, column: str | int) -> Any:
+    def table(self, column: str | int | None = None) -> Any:
         """Describe the bins of one column, by its name or position, on the training rows.
 
         Returns
@@ -172,14 +175,22 @@ class TreeBinner(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         data frame
             One row a bin, with `bin`, `label`, `count` and `share`. Two classes add `non_events`,
             `events`, `rate`, `woe` and `iv`, whose sum is the column's information value. A
-            continuous target adds `mean`, and more classes the rate of each.
+            continuous target adds `mean`, and more classes the rate of each. Without a `column`,
+            the bins of all columns, with a `feature` that names each.
         """
         check_is_fitted(self)
-        bins = self._bins[column_positions([column], self._schema.names, "column")[0]]
-        count = self._evidence.weight(bins.sums)
-        sizes = {"count": count, "share": count / count.sum()}
-        names = {"bin": np.arange(len(count)), "label": bins.labels().tolist()}
-        return make_frame(self._schema, names | sizes | self._evidence.figures(bins.sums))
+        if column is not None:
+            return make_frame(self._schema, self._figures(self._bins_of(column)))
+        parts = [self._figures(bins) for bins in self._fitted_bins]
+        joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        features = np.repeat(self._schema.names, self.n_bins_).tolist()
+        return make_frame(self._schema, {"feature": features, **joined})
+
+    def plot(self, column: str | int, *, ax: "Axes | None" = None) -> "Axes":
+        """Chart the bins of one column: their weight of evidence, mean, or mix of classes."""
+        from hornbeam.plot.bins import plot_bins
+
+        return plot_bins(self._figures(self._bins_of(column)), ax)
 
     @property
     def n_bins_(self) -> np.ndarray:
@@ -212,6 +223,15 @@ class TreeBinner(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def _fitted_bins(self) -> list[Bins]:
         check_is_fitted(self)
         return self._bins
+
+    def _bins_of(self, column: str | int) -> Bins:
+        return self._fitted_bins[column_positions([column], self._schema.names, "column")[0]]
+
+    def _figures(self, bins: Bins) -> dict[str, np.ndarray]:
+        count = self._evidence.weight(bins.sums)
+        names = {"bin": np.arange(len(count)), "label": bins.labels()}
+        sizes = {"count": count, "share": count / count.sum()}
+        return names | sizes | self._evidence.figures(bins.sums)
 
     def _entries(self, bins: Bins) -> np.ndarray:
         _check_encoding(self.encode, self._evidence)

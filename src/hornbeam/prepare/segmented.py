@@ -21,8 +21,9 @@ from sklearn.utils import Tags, _safe_indexing, assert_all_finite, column_or_1d,
 from sklearn.utils._param_validation import HasMethods, Interval
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
+from tqdm import tqdm
 
-from hornbeam.data.sources import open_frame
+from hornbeam.data.sources import open_frame, read_series
 from hornbeam.data.target import read_weights
 from hornbeam.estimators.declaration import estimator
 from hornbeam.estimators.trees import DecisionTreeClassifier, DecisionTreeRegressor
@@ -41,6 +42,8 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
         A clone is fitted to the raw rows of each segment. None is a linear model.
     min_samples_segment : int
         A segment with fewer rows predicts as its leaf does.
+    verbose : int or bool
+        Show the progress of `fit`.
 
     Attributes
     ----------
@@ -58,11 +61,13 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
     tree: Any = field(default=None, kw_only=False)
     estimator: Any = field(default=None, kw_only=False)
     min_samples_segment: int = 20
+    verbose: int | bool = False
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "tree": [HasMethods(["fit", "apply", "get_n_leaves"]), None],
         "estimator": [HasMethods(["fit", "predict"]), None],
         "min_samples_segment": [Interval(Integral, 1, None, closed="left")],
+        "verbose": ["verbose"],
     }
     _tree_class: ClassVar[type]
     _estimator_class: ClassVar[type]
@@ -91,12 +96,14 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
                 kind = "a classifier" if is_classifier(self) else "a regressor"
                 raise ValueError(f"The {name} of {type(self).__name__} must be {kind}: {part!r}.")
         self._refuse_missing(X)
-        y = column_or_1d(y, warn=True)
+        given_y, y = y, column_or_1d(y, warn=True)
         weights = read_weights(sample_weight, len(y))
-        tree = clone(tree).fit(X, y, sample_weight=weights)
+        # A series goes to the tree as it is, since CHAID reads the order of classes from its dtype.
+        tree = clone(tree).fit(X, given_y if read_series(given_y) else y, sample_weight=weights)
 
         (X,), fitted = indexable(X), {}
-        for leaf, rows in _segments(tree.apply(X)):
+        segments = list(_segments(tree.apply(X)))
+        for leaf, rows in tqdm(segments, "Fitting", unit="segment", disable=not self.verbose):
             if weights is not None:
                 rows = rows[weights[rows] > 0]
             is_small = len(rows) < self.min_samples_segment
