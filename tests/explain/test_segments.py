@@ -96,6 +96,7 @@ def test_the_table_is_of_the_training_library():
     ("arguments", "message"),
     [
         ({"X": [[0]]}, "both X and y"),
+        ({"X": [[0]], "y": [True]}, "none of the classes"),
         ({"pos_label": "maybe"}, "not one of the classes"),
         ({"confidence": 95}, "between 0 and 1"),
         ({"output": 1}, "output must be"),
@@ -105,3 +106,15 @@ def test_bad_arguments(arguments, message):
     fitted = hb.DecisionTreeClassifier().fit([[0], [1]], ["no", "yes"])
     with pytest.raises(ValueError, match=message):
         hb.segments(fitted, **arguments)
+
+
+def test_holdout_rows_need_every_output():
+    fitted = hb.DecisionTreeRegressor().fit([[0], [1]], [[1, 2], [3, 4]])
+    with pytest.raises(ValueError, match="2 outputs"):
+        hb.segments(fitted, [[0], [1]], [2, 4], output=1)
+
+
+def test_a_centred_target_has_no_lift():
+    X, y = mixed_table()
+    table = hb.segments(hb.DecisionTreeRegressor(max_depth=3).fit(X, y - y.mean()))
+    assert table[["lift", "cumulative_gain"]].isna().all(axis=None)

@@ -65,6 +65,20 @@ def encode_target(y: Any, classes: tuple[np.ndarray, ...] | None, n_rows: int) -
     return Target(np.stack(columns, axis=1).astype(np.int32), classes)
 
 
+def encode_holdout_target(
+    y: Any, classes: tuple[np.ndarray, ...] | None, n_rows: int, n_outputs: int
+) -> Target:
+    """The target of rows that judge a model, refused where it cannot be the one of training."""
+    if not n_rows:
+        raise ValueError("There are no rows.")
+    target = encode_target(y, classes, n_rows)
+    if target.values.shape[1] != n_outputs:
+        raise ValueError(f"y should have {n_outputs} outputs, as in training.")
+    if classes is not None and target.values.max() < 0:
+        raise ValueError("y holds none of the classes of the training rows.")
+    return target
+
+
 def single_output(target: Target, user: str) -> np.ndarray:
     """The values of a target for `user`, which cannot take several outputs."""
     if (n_outputs := target.values.shape[1]) > 1:

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 
 from hornbeam.data.encode import encode
-from hornbeam.data.target import encode_target, read_weights
+from hornbeam.data.target import encode_holdout_target, read_weights
 from hornbeam.estimators.declaration import estimator
 from hornbeam.estimators.growing import Growing
 from hornbeam.estimators.training_set import TrainingSet
@@ -92,13 +92,8 @@ class SelfSizing(Growing):
             raise ValueError("Validation rows need both X_val and y_val.")
         try:
             table = encode(data.schema, X)
-            if not table.n_rows:
-                raise ValueError("There are no rows.")
-            target = encode_target(y, data.target.classes, table.n_rows)
-            if target.values.shape[1] != (n_outputs := data.target.values.shape[1]):
-                raise ValueError(f"y should have {n_outputs} outputs, as in training.")
-            if target.classes is not None and target.values.max() < 0:
-                raise ValueError("y holds none of the classes of the training rows.")
+            n_outputs = data.target.values.shape[1]
+            target = encode_holdout_target(y, data.target.classes, table.n_rows, n_outputs)
             return _rows(data.with_rows(table, target, read_weights(weights, table.n_rows)))
         except ValueError as error:
             raise ValueError(f"In X_val, y_val or sample_weight_val: {error}") from error

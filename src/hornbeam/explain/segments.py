@@ -9,10 +9,12 @@ import numpy as np
 from scipy import special
 
 from hornbeam.data.frames import make_frame
-from hornbeam.data.target import encode_target, read_weights
+from hornbeam.data.target import encode_holdout_target, read_weights
 from hornbeam.explain.rules import rules
 from hornbeam.model.model import as_tree, lone_model
 from hornbeam.model.tree import Tree
+
+_NOISE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,8 @@ def measure_segments(
         moments = _training_moments(tree, model.criterion, leaves, output, code)
     else:
         reached = model.apply(X).ravel()
-        target = encode_target(y, tree.classes, len(reached)).values[:, output]
+        truth = encode_holdout_target(y, tree.classes, len(reached), tree.value.shape[1])
+        target = truth.values[:, output]
         target = target if tree.classes is None else target == code
         weights = read_weights(sample_weight, len(reached))
         moments = _holdout_moments(tree, leaves, reached, target, weights)
@@ -186,8 +189,10 @@ def _columns(
     leaves: np.ndarray, moments: _Moments, measure: str, confidence: float
 ) -> dict[str, np.ndarray]:
     weight, mean = moments.weight, moments.mean
-    reach, gain = weight.cumsum(), np.where(weight > 0, weight * mean, 0.0).cumsum()
-    whole_gain = gain[-1] or np.nan
+    totals = np.where(weight > 0, weight * mean, 0.0)
+    reach, gain = weight.cumsum(), totals.cumsum()
+    # A centred target sums to rounding noise, of which nothing has a share.
+    whole_gain = gain[-1] if abs(gain[-1]) > _NOISE * np.abs(totals).sum() else np.nan
     interval = _wilson_interval if measure == "rate" else _student_interval
     low, high = interval(moments, (1 + confidence) / 2)
     return {
