@@ -21,11 +21,11 @@ Grower::Grower(const Problem& problem, const Job& job)
   if (rules.criterion == Criterion::gain_ratio) {
     splitter_ = with_gain_ratio(std::move(splitter_), setup, tree_size_);
   }
-  pairs_are_simple_ =
-      rules.criterion != Criterion::gain_ratio && rules.criterion != Criterion::poisson &&
-      rules.monotonic.empty() && !rules.random_thresholds && !rules.multiway &&
-      options_.min_weight_fraction_leaf == 0 && options_.min_impurity_decrease == 0 &&
-      options_.max_leaf_nodes == kNoLimit && !problem.table.is_sparse();
+  pairs_are_simple_ = rules.criterion != Criterion::gain_ratio &&
+                      rules.criterion != Criterion::poisson && rules.monotonic.empty() &&
+                      !rules.random_thresholds && !rules.multiway &&
+                      options_.min_weight_fraction_leaf == 0 &&
+                      options_.min_impurity_decrease == 0 && options_.max_leaf_nodes == kNoLimit;
 }
 
 Bud Grower::begin_tree(TreeRows& rows, uint64_t seed) {
@@ -162,9 +162,10 @@ void Grower::search_drawn_columns(const Bud& bud) {
 // A third of the splits in a full tree part two rows. All columns in which they differ tie.
 Split* Grower::split_pair(const Bud& bud) {
   const bool is_random = options_.in_ensemble || options_.max_features < deck_.size();
-  deck_.shuffle(bud.seed);
-  for (uint32_t i = 0; i < (is_random ? deck_.size() : problem_.table.n_columns()); ++i) {
-    const uint32_t column = is_random ? deck_.draw() : i;
+  is_random ? deck_.shuffle(bud.seed) : bud.columns.list(columns_);
+  for (uint32_t i = 0; i < (is_random ? deck_.size() : columns_.size()); ++i) {
+    const uint32_t column = is_random ? deck_.draw() : columns_[i];
+    if (!bud.columns.contains(column)) continue;
     uint32_t low, high;
     reader_.with_key_at(column, [&](auto key_at) {
       low = std::min(key_at(0), key_at(1));

@@ -10,6 +10,13 @@
 #include <type_traits>
 #include <utility>
 
+#include "hornbeam/keys.hpp"
+#include "simd/scratch.hpp"
+
+#if HORNBEAM_TARGET_BITS != 0
+#include <immintrin.h>
+#endif
+
 #if HORNBEAM_TARGET_BITS == 512
 #define HORNBEAM_TARGET avx512
 #ifdef __clang__

@@ -26,6 +26,23 @@ struct Register<T, 1> {
   using in_memory = T;
 };
 
+// GCC turns these into one instruction only outside a template, so the busiest types have their
+// own.
+#define HORNBEAM_LESSER_AND_GREATER(Prefix, ...)                            \
+  Prefix HORNBEAM_INLINE __VA_ARGS__ lesser(__VA_ARGS__ a, __VA_ARGS__ b) { \
+    return a < b ? a : b;                                                   \
+  }                                                                         \
+  Prefix HORNBEAM_INLINE __VA_ARGS__ greater(__VA_ARGS__ a, __VA_ARGS__ b) { return a > b ? a : b; }
+HORNBEAM_LESSER_AND_GREATER(template <class Part>, Part)
+#if HORNBEAM_TARGET_BITS >= 256
+HORNBEAM_LESSER_AND_GREATER(, Register<uint32_t, 4>::type)
+HORNBEAM_LESSER_AND_GREATER(, Register<uint32_t, 8>::type)
+#endif
+#if HORNBEAM_TARGET_BITS == 512
+HORNBEAM_LESSER_AND_GREATER(, Register<uint32_t, 16>::type)
+#endif
+#undef HORNBEAM_LESSER_AND_GREATER
+
 template <class T, int N>
 struct Lanes {
   static constexpr int kWidth = std::clamp(kRegisterBytes / int{sizeof(T)}, 1, N);
@@ -63,13 +80,11 @@ struct Lanes {
     return result;
   }
 
-#define HORNBEAM_EACH_PART(expression)                          \
-  Lanes result;                                                 \
-  for (int p = 0; p < kParts; ++p) result.part[p] = expression; \
-  return result;
-#define HORNBEAM_OPERATOR(op)                                   \
-  HORNBEAM_INLINE Lanes operator op(const Lanes& other) const { \
-    HORNBEAM_EACH_PART(part[p] op other.part[p])                \
+#define HORNBEAM_OPERATOR(op)                                                   \
+  HORNBEAM_INLINE Lanes operator op(const Lanes& other) const {                 \
+    Lanes result;                                                               \
+    for (int p = 0; p < kParts; ++p) result.part[p] = part[p] op other.part[p]; \
+    return result;                                                              \
   }
   HORNBEAM_OPERATOR(+)
   HORNBEAM_OPERATOR(-)
@@ -78,34 +93,59 @@ struct Lanes {
   HORNBEAM_OPERATOR(&)
   HORNBEAM_OPERATOR(|)
   HORNBEAM_OPERATOR(>>)
+#undef HORNBEAM_OPERATOR
+
   HORNBEAM_INLINE Lanes operator<<(int bits) const {
-      HORNBEAM_EACH_PART(part[p] << bits)} HORNBEAM_INLINE Lanes operator>>(int bits) const {
-    HORNBEAM_EACH_PART(part[p] >> bits)
+    Lanes result;
+    for (int p = 0; p < kParts; ++p) result.part[p] = part[p] << bits;
+    return result;
+  }
+  HORNBEAM_INLINE Lanes operator>>(int bits) const {
+    Lanes result;
+    for (int p = 0; p < kParts; ++p) result.part[p] = part[p] >> bits;
+    return result;
   }
 
   // `then` in the lanes where a < b, or a == b, and `otherwise` in the rest.
   static HORNBEAM_INLINE Lanes if_less(const Lanes& a, const Lanes& b, const Lanes& then,
                                        const Lanes& otherwise) {
-    HORNBEAM_EACH_PART(a.part[p] < b.part[p] ? then.part[p] : otherwise.part[p])
+    Lanes result;
+    for (int p = 0; p < kParts; ++p) {
+      result.part[p] = a.part[p] < b.part[p] ? then.part[p] : otherwise.part[p];
+    }
+    return result;
   }
   static HORNBEAM_INLINE Lanes if_equal(const Lanes& a, const Lanes& b, const Lanes& then,
-                                        const Lanes& otherwise){
-      HORNBEAM_EACH_PART(a.part[p] == b.part[p] ? then.part[p]
-                                                : otherwise.part[p])} HORNBEAM_INLINE Lanes
-      at_most(const Lanes& other) const {
-    return if_less(*this, other, *this, other);
+                                        const Lanes& otherwise) {
+    Lanes result;
+    for (int p = 0; p < kParts; ++p) {
+      result.part[p] = a.part[p] == b.part[p] ? then.part[p] : otherwise.part[p];
+    }
+    return result;
+  }
+
+  HORNBEAM_INLINE Lanes at_most(const Lanes& other) const {
+    Lanes result;
+    for (int p = 0; p < kParts; ++p) result.part[p] = lesser(part[p], other.part[p]);
+    return result;
   }
   HORNBEAM_INLINE Lanes at_least(const Lanes& other) const {
-    return if_less(other, *this, *this, other);
+    Lanes result;
+    for (int p = 0; p < kParts; ++p) result.part[p] = greater(part[p], other.part[p]);
+    return result;
   }
-#undef HORNBEAM_OPERATOR
-#undef HORNBEAM_EACH_PART
 
   // The same bits as another type of the same size.
   template <class U>
   HORNBEAM_INLINE Lanes<U, N> bits_as() const {
     Lanes<U, N> result;
-    for (int p = 0; p < kParts; ++p) std::memcpy(&result.part[p], &part[p], sizeof(Part));
+    for (int p = 0; p < kParts; ++p) {
+      if constexpr (kWidth == 1) {
+        result.part[p] = bit_cast<U>(part[p]);
+      } else {
+        result.part[p] = reinterpret_cast<typename Lanes<U, N>::Part>(part[p]);
+      }
+    }
     return result;
   }
 
@@ -132,20 +172,25 @@ using Keys = Lanes<uint32_t, N>;
 // For keys below 2^31.
 template <int N>
 HORNBEAM_INLINE Doubles<N> to_doubles(const Keys<N>& keys) {
-  using Result = Doubles<N>;
-  if constexpr (Result::kWidth == 1) {
-    return Result::from([&](int lane) { return keys[lane]; });
-  } else {
-#ifdef __GNUC__
-    Result result;
-    typename Register<int32_t, Result::kWidth>::type parts[Result::kParts];
-    std::memcpy(parts, keys.part, sizeof parts);
-    for (int p = 0; p < Result::kParts; ++p) {
-      result.part[p] = __builtin_convertvector(parts[p], typename Result::Part);
+#if HORNBEAM_TARGET_BITS != 0
+  // GCC would convert two lanes at a time.
+  if constexpr (N >= 4) {
+    Doubles<N> result;
+    constexpr int kWidth = Doubles<N>::kWidth;
+    uint32_t stored[N];
+    keys.store(stored);
+    for (int p = 0; p < N / kWidth; ++p) {
+      const auto some = Keys<kWidth>::load(stored + p * kWidth).part[0];
+      if constexpr (kWidth == 4) {
+        result.part[p] = _mm256_cvtepi32_pd(__m128i(some));
+      } else {
+        result.part[p] = _mm512_maskz_cvtepi32_pd(0xff, __m256i(some));
+      }
     }
     return result;
-#endif
   }
+#endif
+  return Doubles<N>::from([&](int lane) { return static_cast<int32_t>(keys[lane]); });
 }
 
 // a * ln(a / b) for a >= 0 and b > 0. The C library's logarithm is neither a vector function nor

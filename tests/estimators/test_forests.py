@@ -57,9 +57,12 @@ def test_weights_are_the_chances_of_being_drawn():
     assert_allclose(np.bincount(drawn) / len(drawn), [0, 1 / 6, 2 / 6, 3 / 6], rtol=0.1)
 
 
-def test_a_share_of_tiny_weights_warns():
-    with pytest.warns(UserWarning, match="share of the total weight"):
-        hb.RandomForestRegressor(2, max_samples=0.5).fit(X, y, np.full(200, 1 / 200))
+@pytest.mark.parametrize("max_samples", [None, 0.5])
+def test_the_scale_of_weights_and_rows_without_any_do_not_matter(max_samples):
+    forest = hb.RandomForestRegressor(5, max_samples=max_samples, random_state=0)
+    expected = forest.fit(X, y, WEIGHTS).predict(X)
+    kept = WEIGHTS > 0
+    assert_allclose(forest.fit(X[kept], y[kept], WEIGHTS[kept] / 1000).predict(X), expected)
 
 
 def test_regression_forests_try_a_third_of_the_columns():

@@ -133,7 +133,7 @@ def test_sparse_input(layout):
     dense = np.where(np.abs(X) < 0.8, 0, X)
     ours, theirs = fit_both("DecisionTree", "numbers", {}, layout(dense))
     assert_allclose(ours.predict(layout(dense)), theirs.predict(dense))
-    options = {"min_samples_split": 3, "oob_score": True, "random_state": 0}
+    options = {"oob_score": True, "random_state": 0}
     forests = [
         hb.RandomForestRegressor(5, **options).fit(rows, NUMBERS) for rows in (layout(dense), dense)
     ]
@@ -175,10 +175,9 @@ def test_max_features_is_resolved_as_in_scikit_learn(max_features):
 
 
 @pytest.mark.parametrize("max_samples", [None, 50, 0.25, 1.5])
-@pytest.mark.parametrize("weights", [None, WEIGHTS])
-def test_max_samples_is_resolved_as_in_scikit_learn(max_samples, weights):
+def test_max_samples_is_resolved_as_in_scikit_learn(max_samples):
     options = {"n_estimators": 1, "max_samples": max_samples}
-    ours, theirs = fit_both("RandomForest", "numbers", options, weights=weights)
+    ours, theirs = fit_both("RandomForest", "numbers", options, weights=None)
     assert len(ours.estimators_samples_[0]) == len(theirs.estimators_samples_[0])
 
 

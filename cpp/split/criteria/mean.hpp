@@ -83,8 +83,8 @@ class Mean {
     if (!logarithmic_) return gain;
     // A side that predicts zero would have an infinite deviance on any positive target.
     const Doubles<N> left = sum<N>(cells) + weight * centre_;
-    const Doubles<N> lesser = left.at_most(Doubles<N>(mean() * weight_) - left);
-    return Doubles<N>::if_less(noise_, lesser, gain, kRefused);
+    const Doubles<N> smaller = left.at_most(Doubles<N>(mean() * weight_) - left);
+    return Doubles<N>::if_less(noise_, smaller, gain, kRefused);
   }
 
   template <int N>

@@ -105,8 +105,8 @@ class SeveralOutputs {
       total = total +
               (logarithmic_ ? log_gain<N>(sum, sides, totals_[1 + k], means_[k]) : excess * excess);
       if (refuses_zero_) {
-        const Doubles<N> lesser = sum.at_most(Doubles<N>(totals_[1 + k]) - sum);
-        total = Doubles<N>::if_less(8 * kRounding * totals_[1 + k], lesser, total, kRefused);
+        const Doubles<N> smaller = sum.at_most(Doubles<N>(totals_[1 + k]) - sum);
+        total = Doubles<N>::if_less(8 * kRounding * totals_[1 + k], smaller, total, kRefused);
       }
     }
     return logarithmic_ ? total * scale_ : squared_gain<N>(total, sides, totals_[0] * scale_);

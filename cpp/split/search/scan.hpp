@@ -83,7 +83,7 @@ struct LaneBest {
   HORNBEAM_INLINE void offer(const Doubles<N>& new_gain, const Doubles<N>& new_place) {
     const Doubles<N> to_beat = new_gain * (1 - kTieTolerance) - noise;
     place = Doubles<N>::if_less(gain, to_beat, new_place, place);
-    gain = Doubles<N>::if_less(gain, to_beat, new_gain, gain);
+    gain = new_gain.at_least(gain);
   }
 
   Doubles<N> gain = kRefused, place = 0.0;

@@ -1,6 +1,5 @@
 """How many rows the trees of a forest draw, and the record from which they can draw them again."""
 
-import warnings
 from collections.abc import Iterator
 from numbers import Integral
 from typing import Any, TypedDict
@@ -48,7 +47,6 @@ def count_draws(
     if isinstance(max_samples, Integral):
         return int(max_samples)
     present = slice(None) if data.weights is None else data.weights > 0
-    full: float
     if balanced:
         # More would put every rare row in every sample, and leave none out of bag.
         classes = data.target.values[present, 0]
@@ -58,16 +56,8 @@ def count_draws(
         full = np.count_nonzero(sizes) * sizes[sizes > 0].min()
     elif groups is not None:
         full = len(np.unique(groups[present]))
-    elif max_samples is not None and data.weights is not None:
-        full = data.weights.sum()
-        if max_samples * full < min(10, int(max_samples * data.n_present_rows)):
-            warnings.warn(
-                f"max_samples={max_samples} is a share of the total weight, which is only "
-                f"{full:g}, so each tree draws very few rows. Give max_samples as an integer.",
-                stacklevel=2,
-            )
     else:
-        full = data.table.n_rows
+        full = data.n_present_rows
     return max(1, int(full if max_samples is None else max_samples * full))
 
 

@@ -39,7 +39,7 @@ class Forest(Growing):
         Whether each tree draws its rows with replacement, with the weights as chances. Otherwise
         it takes them all.
     max_samples : int, float or None
-        How many rows each tree draws: a count, a share of the total weight, or as many as there
+        How many rows each tree draws: a count, a share of the rows, or as many as there
         are. With `groups` it counts groups.
     oob_score : bool or callable
         Whether to score each row by the trees that did not draw it. The measure is accuracy or R²,
