@@ -8,6 +8,10 @@
 
 namespace hornbeam {
 
+namespace {
+constexpr uint32_t kLeastRowsToBalance = 100;
+}  // namespace
+
 Grower::Grower(const Problem& problem, const Job& job)
     : problem_(problem),
       options_(problem.options),
@@ -25,7 +29,8 @@ Grower::Grower(const Problem& problem, const Job& job)
                       rules.criterion != Criterion::poisson && rules.monotonic.empty() &&
                       !rules.random_thresholds && !rules.multiway &&
                       options_.min_weight_fraction_leaf == 0 &&
-                      options_.min_impurity_decrease == 0 && options_.max_leaf_nodes == kNoLimit;
+                      options_.min_impurity_decrease == 0 && options_.max_leaf_nodes == kNoLimit &&
+                      (options_.in_ensemble || options_.max_features >= deck_.size());
 }
 
 Bud Grower::begin_tree(TreeRows& rows, uint64_t seed) {
@@ -116,7 +121,7 @@ Split* Grower::find_split(Bud& bud) {
     search(bud, columns_.data(), static_cast<uint32_t>(columns_.size()));
   }
   bud.columns.remove(constants_);
-  return accepted_split();
+  return accepted_split(bud);
 }
 
 bool Grower::tries_columns_apart(const Bud& bud) const {
@@ -131,15 +136,29 @@ BestSplit& Grower::begin_search(const Bud& bud) {
   return best_;
 }
 
-void Grower::search(const Bud& bud, const uint32_t* columns, uint32_t count) {
-  const NodeLimits limits{options_.min_samples_leaf, min_weight_, bud.lowest_value,
-                          bud.highest_value, bud.seed};
-  splitter_->search(columns, count, limits, best_, constants_);
+NodeLimits Grower::limits_of(const Bud& bud) const {
+  return {options_.min_samples_leaf, min_weight_,    bud.lowest_value, bud.highest_value,
+          bud.max_branches,          is_forced(bud), bud.seed};
 }
 
-Split* Grower::accepted_split() {
+void Grower::search(const Bud& bud, const uint32_t* columns, uint32_t count) {
+  splitter_->search(columns, count, limits_of(bud), best_, constants_);
+}
+
+Split* Grower::accepted_split(const Bud& bud) {
   Split& split = best_.split();
-  return split.exists() && split.gain >= min_gain_ ? &split : nullptr;
+  if (!split.exists() || split.gain < min_gain_) return nullptr;
+  // Where no cut gains anything, as is common with medians, taking the lowest would peel off one
+  // row at a time, in quadratic time.
+  if (split.gain <= summary_.noise && bud.count >= kLeastRowsToBalance) {
+    NodeLimits limits = limits_of(bud);
+    limits.min_rows = std::max(limits.min_rows, bud.count / 3);
+    BestSplit balanced;
+    balanced.reset_like(best_);
+    splitter_->search(&split.column, 1, limits, balanced, constants_);
+    if (balanced.split().exists()) split = balanced.split();
+  }
+  return &split;
 }
 
 // As in scikit-learn, a constant column uses up a draw, but drawing goes on until one varies.
@@ -161,7 +180,7 @@ void Grower::search_drawn_columns(const Bud& bud) {
 
 // A third of the splits in a full tree part two rows. All columns in which they differ tie.
 Split* Grower::split_pair(const Bud& bud) {
-  const bool is_random = options_.in_ensemble || options_.max_features < deck_.size();
+  const bool is_random = options_.in_ensemble;
   is_random ? deck_.shuffle(bud.seed) : bud.columns.list(columns_);
   for (uint32_t i = 0; i < (is_random ? deck_.size() : columns_.size()); ++i) {
     const uint32_t column = is_random ? deck_.draw() : columns_[i];

@@ -19,6 +19,7 @@ struct Bud {
   uint64_t seed;
   double lowest_value, highest_value;
   LiveColumns columns;
+  uint32_t max_branches = kNoLimit;
 };
 
 class Grower {
@@ -45,7 +46,7 @@ class Grower {
   BestSplit& begin_search(const Bud& bud);
   void search(const Bud& bud, const uint32_t* columns, uint32_t count);
   const std::vector<uint32_t>& constants() const { return constants_; }
-  Split* accepted_split();
+  Split* accepted_split(const Bud& bud);
 
  private:
   NodeRows rows_of(const Bud& bud) const {
@@ -58,6 +59,7 @@ class Grower {
   bool is_forced(const Bud& bud) const {
     return bud.depth == 0 && options_.root_feature != Split::kNoColumn;
   }
+  NodeLimits limits_of(const Bud& bud) const;
   void search_drawn_columns(const Bud& bud);
   Split* split_pair(const Bud& bud);
   void list_levels(Split& split);

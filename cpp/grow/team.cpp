@@ -110,7 +110,7 @@ std::vector<Split> Team::find_splits(std::vector<Bud>& buds, GrownTree& tree) {
     grower.begin_search(buds[part.bud]);
     grower.search(buds[part.bud], part.columns, part.n_columns);
     part.constants = grower.constants();
-    if (const Split* split = grower.accepted_split()) part.split = *split;
+    if (const Split* split = grower.accepted_split(buds[part.bud])) part.split = *split;
   });
   for (std::size_t p = 0; p < parts.size();) {
     const std::size_t b = parts[p].bud;
@@ -147,7 +147,12 @@ void Team::grow_best_first(const Bud& root, GrownTree& tree) {
     if (waiting.empty()) return;
     auto next = waiting.extract(waiting.begin());
     auto& [bud, split] = next.mapped();
-    if (split.n_branches - 1 > spare_leaves) continue;
+    if (split.n_branches - 1 > spare_leaves) {
+      // Look again; columns with too many levels then split in two.
+      bud.max_branches = spare_leaves + 1;
+      fresh.push_back(bud);
+      continue;
+    }
     spare_leaves -= split.n_branches - 1;
     growers_[0].divide(bud, split);
     growers_[0].attach(bud, split, tree, fresh);

@@ -59,7 +59,7 @@ class ColumnSplitter final : public Splitter {
     job_.stop_if_cancelled();
     levels_.fill(search_, column);
     if (levels_.size() < 2) return false;
-    if (search_.rules.multiway) {
+    if (search_.rules.multiway && levels_.size() <= search_.limits.max_branches) {
       search_multiway(search_, levels_, column, spare_criterion_);
     } else {
       subsets_.run(column);

@@ -32,6 +32,7 @@ class GainRatioSplitter final : public Splitter {
 
   void search(const uint32_t* columns, uint32_t n_columns, const NodeLimits& limits,
               BestSplit& best, std::vector<uint32_t>& constants) override {
+    if (limits.is_forced) return entropy_->search(columns, n_columns, limits, best, constants);
     tests_.clear();
     BestSplit own;
     for (uint32_t i = 0; i < n_columns; ++i) {

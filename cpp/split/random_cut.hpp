@@ -1,6 +1,7 @@
 // The cut that an extremely randomised tree tries on a column.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "data/random.hpp"
@@ -18,12 +19,14 @@ inline Random column_random(const NodeLimits& limits, uint32_t column) {
   return Random(Random::derive(~limits.seed, column));
 }
 
-// Uniform between the values of the keys `low` and `high`.
+// Uniform between the values of the keys `low` and `high`. An infinite end is cut off on its own.
 inline RandomCut draw_cut(const RankedColumn& column, uint32_t low, uint32_t high, Random random) {
   if (low == high) return {low, kNaN};
   const double first = column.value(low), last = column.value(high);
-  const double threshold = first + random.fraction() * (last - first);
-  if (!std::isfinite(threshold) || threshold >= last) return {low + random.below(high - low), kNaN};
+  if (std::isinf(first)) return {low, kNaN};
+  const double fraction = random.fraction();
+  const double threshold = std::max(first, (1 - fraction) * first + fraction * last);
+  if (!(threshold < last)) return {high - 1, kNaN};
   for (uint32_t size = high - low; size > 1; size -= size / 2) {
     low += column.value(low + size / 2) <= threshold ? size / 2 : 0;
   }

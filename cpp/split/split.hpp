@@ -39,6 +39,8 @@ struct NodeLimits {
   uint32_t min_rows = 1;
   double min_weight = 0;
   double lowest_value = -kInfinity, highest_value = kInfinity;  // from monotonic ancestors
+  uint32_t max_branches = UINT32_MAX;
+  bool is_forced = false;  // the user chose the column
   uint64_t seed = 0;
 };
 

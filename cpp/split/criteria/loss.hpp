@@ -9,6 +9,7 @@
 //   add_rows<N>(cells, position_in)               adds a row to each lane; returns their weights
 //   weight<N>(cells), gain<N>(cells, weight)
 //   predictions<N>(cells, weight)                 of the two sides, if kHasDirection
+//   prediction_noise()                            their rounding error
 //   bound<N>(before, bucket)                      the most gain inside a bucket, if kHasBound
 //   n_channels(), channel(cells, k)               the sums by which levels are put in order
 //
@@ -26,6 +27,10 @@ constexpr double kRefused = -kInfinity;
 
 inline bool uses_logarithm(Criterion criterion) {
   return criterion != Criterion::gini && criterion != Criterion::squared_error;
+}
+
+inline double noise_in_predictions(double centre, double range) {
+  return kRounding * std::abs(centre) + kTieTolerance * range;
 }
 
 template <int N>

@@ -16,28 +16,14 @@ class Mean {
 
   NodeSummary open(const NodeRows& rows) {
     rows_ = rows;
-    RowPair* const pairs = pairs_.room(rows.count);
-    const double centre = central_value(rows.count, [&](uint32_t i) { return target_at(i); });
-    double weight = 0, sum = 0, lowest = 0, highest = 0;
-    for (uint32_t i = 0; i < rows.count; ++i) {
-      const double residual = targets_[rows.samples[i].row] - centre;
-      pairs[i] = {rows.samples[i].weight, rows.samples[i].weight * residual};
-      weight += pairs[i].first;
-      sum += pairs[i].second;
-      lowest = residual < lowest ? residual : lowest;
-      highest = residual > highest ? residual : highest;
-    }
-    centre_ = centre;
-    weight_ = weight;
-    sum_ = sum;
-    shift_ = sum / weight;
-    lowest_ = lowest;
-    highest_ = highest;
-    const double range = highest - lowest;
+    sum_around(central_value(rows.count, [&](uint32_t i) { return target_at(i); }));
+    // An outlier of little weight makes a poor centre: the mean would be lost in its rounding.
+    if (std::abs(shift_) > 0x1p20 * std::abs(mean())) sum_around(mean());
+    const double range = highest_ - lowest_;
     const double scale =
-        logarithmic_ ? centre + mean() : range * range * kTieTolerance * kTieTolerance;
-    noise_ = 8 * kRounding * weight * scale;
-    return {weight, noise_, range == 0};
+        logarithmic_ ? centre_ + mean() : range * range * kTieTolerance * kTieTolerance;
+    noise_ = 8 * kRounding * weight_ * scale;
+    return {weight_, noise_, range == 0};
   }
 
   double impurity() const {
@@ -87,6 +73,7 @@ class Mean {
     return Doubles<N>::if_less(noise_, smaller, gain, kRefused);
   }
 
+  double prediction_noise() const { return noise_in_predictions(centre_, highest_ - lowest_); }
   template <int N>
   HORNBEAM_INLINE Pair<N> predictions(const double* cells, const Doubles<N>& weight) const {
     const Sides<N> sides(weight, weight_);
@@ -111,6 +98,26 @@ class Mean {
   }
 
  private:
+  HORNBEAM_INLINE void sum_around(double centre) {
+    const NodeRows rows = rows_;
+    RowPair* const pairs = pairs_.room(rows.count);
+    double weight = 0, sum = 0, lowest = 0, highest = 0;
+    for (uint32_t i = 0; i < rows.count; ++i) {
+      const double residual = targets_[rows.samples[i].row] - centre;
+      pairs[i] = {rows.samples[i].weight, rows.samples[i].weight * residual};
+      weight += pairs[i].first;
+      sum += pairs[i].second;
+      lowest = residual < lowest ? residual : lowest;
+      highest = residual > highest ? residual : highest;
+    }
+    centre_ = centre;
+    weight_ = weight;
+    sum_ = sum;
+    shift_ = sum / weight;
+    lowest_ = lowest;
+    highest_ = highest;
+  }
+
   double target_at(uint32_t position) const { return targets_[rows_.samples[position].row]; }
   double mean() const { return centre_ + shift_; }
 

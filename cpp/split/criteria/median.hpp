@@ -157,6 +157,7 @@ class Median {
     return gains_[static_cast<uint32_t>(cells[2])] / target_.n_outputs;
   }
 
+  double prediction_noise() const { return noise_in_predictions(outputs_[0].centre, impurity()); }
   template <int N>
   Pair<1> predictions(const double* cells, const Doubles<1>&) const {
     const RowPair medians = medians_[static_cast<uint32_t>(cells[2])];

@@ -64,6 +64,7 @@ class TwoClasses {
     return gain_of<N>(Doubles<N>::load(cells), Doubles<N>::load(cells + N));
   }
 
+  double prediction_noise() const { return noise_in_predictions(0, 1); }
   template <int N>
   HORNBEAM_INLINE Pair<N> predictions(const double* cells, const Doubles<N>& weight) const {
     const Sides<N> sides(weight, weight_);

@@ -39,9 +39,10 @@ struct Search {
     if constexpr (Crit::kHasDirection) {
       if (!rules.monotonic.empty()) {
         const auto [left, right] = criterion.template predictions<N>(cells, weight);
-        D kept = D::if_less((right - left) * direction, 0.0, kRefused, gain);
-        kept = D::if_less(left.at_most(right), limits.lowest_value, kRefused, kept);
-        kept = D::if_less(limits.highest_value, left.at_least(right), kRefused, kept);
+        const double slack = criterion.prediction_noise();
+        D kept = D::if_less((right - left) * direction, -slack, kRefused, gain);
+        kept = D::if_less(left.at_most(right), limits.lowest_value - slack, kRefused, kept);
+        kept = D::if_less(limits.highest_value + slack, left.at_least(right), kRefused, kept);
         gain = D::if_equal(direction, 0.0, gain, kept);
       }
     }
