@@ -21,7 +21,7 @@ template <class T>
 using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 
 // Runs `work` without the GIL, stopping it on Ctrl-C and passing the job's progress to
-// `on_progress`. `rough_ns` guesses its time on one core: brief work starts no thread.
+// `on_progress`. `rough_ns` guesses its time on one core: brief work stays on one thread.
 void run_job(int n_threads, double rough_ns, const std::function<void(Job&)>& work,
              const py::object& on_progress = py::none());
 

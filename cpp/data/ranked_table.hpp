@@ -30,6 +30,11 @@ struct RankedColumn {
   // Sparse tables: the key of the rows that have no cell.
   uint32_t zero_key = 0;
 
+  HORNBEAM_INLINE void prefetch_value(std::size_t key) const {
+    prefetch(narrow_values.data(), key * sizeof(float));
+    prefetch(wide_values.data(), key * sizeof(double));
+  }
+
   double value(uint32_t key) const {
     if (!narrow_values.empty()) return narrow_values[key - 1];
     return wide_values.empty() ? first_value + (key - 1) : wide_values[key - 1];

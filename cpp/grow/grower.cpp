@@ -9,13 +9,30 @@
 namespace hornbeam {
 
 namespace {
+
 constexpr uint32_t kLeastRowsToBalance = 100;
+
+// Left rows fill `to` from its start and right rows from its end, so rows stay in ascending or
+// descending order, which memory likes. Writing each to both ends saves a branch. Returns how many
+// went left.
+template <class GoesRight>
+HORNBEAM_INLINE uint32_t part_rows(NodeRows rows, Sample* to, GoesRight goes_right) {
+  Sample* left = to;
+  for (std::size_t i = 0, n_after = rows.count; n_after-- > 0; ++i) {
+    const std::size_t step = 1 - goes_right(static_cast<uint32_t>(i));
+    const Sample sample = rows.samples[i];
+    left[0] = sample;
+    left[n_after] = sample;
+    left += step;
+  }
+  return static_cast<uint32_t>(left - to);
+}
+
 }  // namespace
 
 Grower::Grower(const Problem& problem, const Job& job)
     : problem_(problem),
       options_(problem.options),
-      job_(job),
       reader_(problem.table),
       deck_(problem.table),
       all_columns_(problem.table) {
@@ -52,45 +69,53 @@ Bud Grower::begin_tree(TreeRows& rows, uint64_t seed) {
 void Grower::grow(const Bud& root, GrownTree& tree) {
   stack_.assign(1, root);
   while (!stack_.empty()) {
-    job_.stop_if_cancelled();
-    Bud bud = std::move(stack_.back());
-    stack_.pop_back();
+    Bud& bud = stack_.back();
     Split* const split = examine(bud) ? find_split(bud) : nullptr;
     if (!split || problem_.in_detail) describe(bud, tree);
     if (split) {
       divide(bud, *split);
-      attach(bud, *split, tree, stack_);
+      attach(*split, tree, stack_);
+    } else {
+      stack_.pop_back();
     }
   }
 }
 
-void Grower::open(const NodeRows& rows) {
+void Grower::open(NodeRows rows) {
   if (rows.samples == reader_.rows().samples && rows.count == reader_.rows().count) return;
   summary_ = splitter_->open(rows);
 }
 
 bool Grower::examine(const Bud& bud) {
+  // Most leaves of a full regression tree are one row.
+  if (bud.count == 1) {
+    weight_ = rows_of(bud).samples[0].weight;
+    is_pure_ = true;
+    return false;
+  }
   open(rows_of(bud));
-  impurity_ = problem_.in_detail && !summary_.is_pure ? splitter_->impurity() : 0;
-  return !summary_.is_pure && bud.depth < options_.max_depth &&
-         bud.count >= options_.min_samples_split && bud.count / 2 >= options_.min_samples_leaf &&
-         summary_.weight >= 2 * min_weight_;
+  weight_ = summary_.weight;
+  is_pure_ = summary_.is_pure;
+  return !is_pure_ && bud.depth < options_.max_depth && bud.count >= options_.min_samples_split &&
+         bud.count / 2 >= options_.min_samples_leaf && weight_ >= 2 * min_weight_;
 }
 
 void Grower::describe(const Bud& bud, GrownTree& tree) {
   const Target& target = problem_.target;
-  GrownNode& node = tree.nodes[bud.id];
-  node.weight = summary_.weight;
-  node.n_rows = bud.count;
-  node.impurity = impurity_;
+  const Sample& first = rows_of(bud).samples[0];
   const bool is_monotonic = !options_.rules.monotonic.empty();
-  node.has_one_class =
-      summary_.is_pure && target.has_classes() && target.n_outputs == 1 && !is_monotonic;
-  if (node.has_one_class) {
-    node.value_at = rows_of(bud).samples[0].label;
+  const bool is_one_value = is_pure_ && target.n_outputs == 1 && !is_monotonic;
+  GrownNode& node = tree.nodes[bud.id];
+  node.weight = weight_;
+  node.n_rows = bud.count;
+  node.has_one_class = is_one_value && target.has_classes();
+  node.value_at = node.has_one_class ? first.label : tree.values.size();
+  if (is_one_value) {
+    if (!target.has_classes()) tree.values.push_back(target.numbers[first.row] * target.unit);
     return;
   }
-  node.value_at = tree.values.size();
+  open(rows_of(bud));
+  if (problem_.in_detail && !is_pure_) node.impurity = splitter_->impurity();
   tree.values.resize(node.value_at + target.value_size());
   double* const value = &tree.values[node.value_at];
   splitter_->write_value(value);
@@ -203,8 +228,8 @@ Split* Grower::split_pair(const Bud& bud) {
 void Grower::divide(const Bud& bud, Split& split) {
   open(rows_of(bud));
   if (split.is_cut() && reader_.level_places(split.column)) list_levels(split);
-  router_.set(split, problem_.table.column(split.column));
-  division_.counts.resize(split.n_branches);
+  if (!split.is_cut()) router_.set(split, problem_.table.column(split.column));
+  if (division_.counts.size() < split.n_branches) division_.counts.resize(split.n_branches);
   split.n_branches == 2 ? divide_in_two(bud, split) : divide_in_many(bud, split);
   if (!split.is_cut()) division_.met_missing = split.levels[0].key == kMissingKey;
   if (options_.rules.direction(split.column) != 0 && split.is_cut()) {
@@ -251,38 +276,41 @@ double Grower::predict(const Sample* samples, uint32_t count, const Bud& bud) {
   return value[problem_.target.value_size() - 1];
 }
 
-// Left rows fill the run from its start and right rows from its end, so one pass without branches
-// does it all, and rows stay in ascending or descending order, which memory likes.
 void Grower::divide_in_two(const Bud& bud, const Split& split) {
-  const Sample* const from = rows_of(bud).samples;
-  Sample* const to = children_rows(bud);
+  const NodeRows rows = rows_of(bud);
   reader_.with_key_at(split.column, [&](auto key_at) {
-    router_.with_branch_of([&](auto branch_of) {
-      const uint32_t count = bud.count;
-      uint32_t n_right = 0, low = 0, below_high = UINT32_MAX, least = UINT32_MAX;
-      for (uint32_t i = 0; i < count; ++i) {
-        const uint32_t key = key_at(i), if_right = 0 - branch_of(key);
-        to[(i & ~if_right) + ((count - 1) & if_right) - n_right] = from[i];
-        n_right -= if_right;
-        low = std::max(low, key & ~if_right);
-        below_high = std::min(below_high, (key - 1) | ~if_right);
-        least = std::min(least, key);
-      }
-      division_.counts[0] = count - n_right;
-      division_.counts[1] = n_right;
-      division_.low_key = low;
-      division_.high_key = below_high + 1;
-      division_.met_missing = least == kMissingKey;
+    if (!split.is_cut()) {
+      router_.with_branch_of([&](auto branch_of) {
+        division_.counts[0] =
+            part_rows(rows, children_rows(bud), [=](uint32_t i) { return branch_of(key_at(i)); });
+      });
+      return;
+    }
+    // As a distance from the cut, a key on the left wraps round to a large number. So the least
+    // and the greatest distance belong to the two keys beside the cut.
+    const uint32_t first_right = split.key + 1, missing = kMissingKey - first_right;
+    const uint32_t least_left = missing + !split.missing_left;
+    uint32_t least = UINT32_MAX, greatest = 0, n_missing = 0;
+    division_.counts[0] = part_rows(rows, children_rows(bud), [&](uint32_t i) {
+      const uint32_t distance = key_at(i) - first_right;
+      least = std::min(least, distance);
+      greatest = std::max(greatest, distance);
+      n_missing += distance == missing;
+      return distance < least_left;
     });
+    division_.low_key = first_right + greatest;
+    division_.high_key = least < missing ? first_right + least : kMissingKey;
+    division_.met_missing = n_missing > 0;
   });
+  division_.counts[1] = bud.count - division_.counts[0];
 }
 
 void Grower::divide_in_many(const Bud& bud, const Split& split) {
   const Sample* const from = rows_of(bud).samples;
   Sample* const to = children_rows(bud);
   std::vector<uint32_t>& counts = division_.counts;
-  std::vector<uint32_t> next(counts.size());
-  std::fill(counts.begin(), counts.end(), 0);
+  std::vector<uint32_t> next(split.n_branches);
+  counts.assign(split.n_branches, 0);
   reader_.with_key_at(split.column, [&](auto key_at) {
     router_.with_branch_of([&](auto branch_of) {
       for (uint32_t i = 0; i < bud.count; ++i) ++counts[branch_of(key_at(i))];
@@ -292,13 +320,12 @@ void Grower::divide_in_many(const Bud& bud, const Split& split) {
   });
 }
 
-// The first child ends up last in `children`, which is where a stack takes from.
-void Grower::attach(const Bud& bud, const Split& split, GrownTree& tree,
-                    std::vector<Bud>& children) {
-  if (tree.nodes.size() + split.n_branches > INT32_MAX)
+void Grower::attach(const Split& split, GrownTree& tree, std::vector<Bud>& buds) {
+  if (tree.nodes.size() + split.n_branches > INT32_MAX) {
     throw std::length_error("The tree has too many nodes.");
+  }
   const auto first_child = static_cast<uint32_t>(tree.nodes.size());
-  GrownNode& node = tree.nodes[bud.id];
+  GrownNode& node = tree.nodes[buds.back().id];
   node.weight = summary_.weight;
   node.first_child = first_child;
   node.column = split.column;
@@ -319,15 +346,22 @@ void Grower::attach(const Bud& bud, const Split& split, GrownTree& tree,
   const int direction =
       node.is_cut && node.high_key != kMissingKey ? options_.rules.direction(split.column) : 0;
 
-  uint32_t end = bud.begin + bud.count;
-  for (uint32_t b = split.n_branches; b-- > 0; end -= division_.counts[b]) {
+  // The bud becomes its last child, and the others are copies. The first ends up on top.
+  const std::size_t last = buds.size() - 1;
+  const uint64_t seed = buds[last].seed;
+  const uint32_t depth = buds[last].depth + 1;
+  uint32_t end = buds[last].begin + buds[last].count;
+  for (uint32_t b = 1; b < split.n_branches; ++b) buds.push_back(buds[last]);
+  Bud* child = &buds[last];
+  for (uint32_t b = split.n_branches; b-- > 0; ++child) {
     tree.nodes.emplace_back();
-    children.push_back({first_child + b, bud.depth + 1, end - division_.counts[b],
-                        division_.counts[b], Random::derive(bud.seed, b), bud.lowest_value,
-                        bud.highest_value, bud.columns});
+    child->id = first_child + b;
+    child->depth = depth;
+    child->count = division_.counts[b];
+    child->begin = end -= division_.counts[b];
+    child->seed = Random::derive(seed, b);
     if (direction == 0) continue;
-    Bud& child = children.back();
-    ((b == 0) == (direction > 0) ? child.highest_value : child.lowest_value) =
+    ((b == 0) == (direction > 0) ? child->highest_value : child->lowest_value) =
         division_.middle_value;
   }
 }

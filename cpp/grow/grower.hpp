@@ -39,7 +39,8 @@ class Grower {
   // The split to make, or null. It lasts until the next search.
   Split* find_split(Bud& bud);
   void divide(const Bud& bud, Split& split);
-  void attach(const Bud& bud, const Split& split, GrownTree& tree, std::vector<Bud>& children);
+  // Replaces the last of `buds`, which has just been divided, with its children.
+  void attach(const Split& split, GrownTree& tree, std::vector<Bud>& buds);
 
   // find_split() in parts, for sharing a node among threads. It can be when this is true.
   bool tries_columns_apart(const Bud& bud) const;
@@ -55,7 +56,7 @@ class Grower {
   Sample* children_rows(const Bud& bud) const {
     return rows_->buffers[1 - bud.depth % 2].data() + bud.begin;
   }
-  void open(const NodeRows& rows);
+  void open(NodeRows rows);
   bool is_forced(const Bud& bud) const {
     return bud.depth == 0 && options_.root_feature != Split::kNoColumn;
   }
@@ -70,7 +71,6 @@ class Grower {
 
   const Problem& problem_;
   const GrowthOptions& options_;
-  const Job& job_;
   KeyReader reader_;
   TreeSize tree_size_;
   std::unique_ptr<Splitter> splitter_;
@@ -83,8 +83,9 @@ class Grower {
   TreeRows* rows_ = nullptr;
   double min_weight_ = 0, min_gain_ = 0;
 
-  NodeSummary summary_{};
-  double impurity_ = 0;
+  NodeSummary summary_{};  // of the node that the splitter has open
+  double weight_ = 0;      // of the bud last examined
+  bool is_pure_ = false;
   std::vector<uint32_t> columns_, constants_;
   std::vector<Bud> stack_;
   std::vector<uint8_t> is_listed_;

@@ -83,6 +83,14 @@ class SplitView {
   uint32_t heaviest_ = 0;
 };
 
+// Nodes lie nearly in preorder. Each gap would otherwise be a wait for main memory.
+HORNBEAM_INLINE void prefetch_gap(const GrownTree& tree, std::size_t id, const RankedTable& table) {
+  constexpr std::size_t kLead = 24;
+  const GrownNode& later = tree.nodes[std::min(id + kLead, tree.nodes.size() - 1)];
+  table.column(later.column).prefetch_value(later.low_key);
+  table.column(later.column).prefetch_value(later.high_key);
+}
+
 // What leads to a node from its parent.
 struct Branch {
   uint32_t id;
@@ -124,6 +132,7 @@ TreeArrays to_arrays(const GrownTree& tree, const Problem& problem, double weigh
   std::vector<Branch> stack{Branch{0}};
   for (int32_t id = 0; !stack.empty(); ++id) {
     const Branch& branch = stack.back();
+    prefetch_gap(tree, branch.id, problem.table);
     const GrownNode& node = tree.nodes[branch.id];
     arrays.parent.push_back(branch.parent);
     arrays.upper.push_back(branch.upper);
@@ -156,6 +165,7 @@ std::vector<uint8_t> to_packed(const GrownTree& tree, const Problem& problem, do
   std::vector<uint32_t> stack{0};
   std::vector<int32_t> listed;
   while (!stack.empty()) {
+    prefetch_gap(tree, stack.back(), problem.table);
     const GrownNode& node = tree.nodes[stack.back()];
     stack.pop_back();
     if (!node.first_child) {

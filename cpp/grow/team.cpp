@@ -70,7 +70,6 @@ void Team::share(std::size_t n_tasks, std::size_t n_rows, Task&& task) {
   if (growers_.size() > 1 && n_rows * problem_.table.n_columns() >= kLeastSharedCells) {
     job_.for_each(n_tasks, [&](std::size_t i, int thread) { task(i, growers_[thread]); });
   } else {
-    job_.stop_if_cancelled();
     for (std::size_t i = 0; i < n_tasks; ++i) task(i, growers_[0]);
   }
 }
@@ -155,7 +154,8 @@ void Team::grow_best_first(const Bud& root, GrownTree& tree) {
     }
     spare_leaves -= split.n_branches - 1;
     growers_[0].divide(bud, split);
-    growers_[0].attach(bud, split, tree, fresh);
+    fresh.push_back(bud);
+    growers_[0].attach(split, tree, fresh);
   }
 }
 
@@ -175,7 +175,8 @@ void Team::grow_top_then_subtrees(const Bud& root, GrownTree& tree) {
       if (!splits[b].exists()) return;
       grower.divide(level[b], splits[b]);
       const std::lock_guard<std::mutex> guard(tree_lock);
-      grower.attach(level[b], splits[b], tree, next);
+      next.push_back(level[b]);
+      grower.attach(splits[b], tree, next);
     });
   }
 

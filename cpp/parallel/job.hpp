@@ -1,44 +1,40 @@
-// The one place that knows of OpenMP.
+// A long call, shared among threads.
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <exception>
+#include <functional>
 #include <mutex>
+#include <thread>
+#include <utility>
 
 #include "parallel/threads.hpp"
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
 namespace hornbeam {
-
-constexpr int kMaxThreads = 1024;
-
-inline int allowed_threads() {
-#ifdef _OPENMP
-  return omp_get_max_threads() < omp_get_num_procs() ? omp_get_max_threads() : omp_get_num_procs();
-#else
-  return 1;
-#endif
-}
 
 struct Cancelled : std::exception {};
 
-// One long call: its threads, its progress, and the flag by which it is stopped.
+// One long call: its threads, its progress, and the means by which it is stopped.
 class Job {
  public:
-  explicit Job(int n_threads) : n_threads_(n_threads) {}
+  // The thread that makes the job calls `watch` some twenty times a second, as it works. The job
+  // ends with any exception that this throws.
+  Job(int n_threads, std::function<void(const Job&)> watch)
+      : n_threads_(n_threads), watch_(std::move(watch)) {}
 
   int n_threads() const { return n_threads_; }
   void cancel() { cancelled_.store(true, std::memory_order_relaxed); }
   void advance() { progress_.fetch_add(1, std::memory_order_relaxed); }
   std::size_t progress() const { return progress_.load(std::memory_order_relaxed); }
 
-  // Long tasks call this often; it costs one load.
+  // Long tasks call this now and then. It costs a look at the clock.
   void stop_if_cancelled() const {
     if (cancelled_.load(std::memory_order_relaxed)) throw Cancelled();
+    if (std::this_thread::get_id() != owner_ || Clock::now() < next_watch_) return;
+    watch_(*this);
+    next_watch_ = Clock::now() + kWatchInterval;
   }
 
   // Runs task(i, thread) for each i below `count`, handed out in order, with `thread` below
@@ -46,41 +42,46 @@ class Job {
   template <class Task>
   void for_each(std::size_t count, Task&& task) {
     std::atomic<std::size_t> next{0};
+    std::atomic<int> n_working{0};
     std::exception_ptr failure;
     std::mutex failure_lock;
-    const bool is_shared = n_threads_ > 1 && count > 1;
-    const bool starts_threads = is_shared && !has_threads_;
-    if (starts_threads) {
-      require_room_for_threads(n_threads_ - 1);
-      has_threads_ = true;
-    }
-#ifdef _OPENMP
-#pragma omp parallel num_threads(n_threads_) if (is_shared)
-#endif
-    {
-#ifdef _OPENMP
-      const int thread = omp_get_thread_num();
-#else
-      const int thread = 0;
-#endif
-      prepare_to_throw();
+    on_threads(count > 1 ? n_threads_ : 1, [&](int thread) {
       try {
+        ++n_working;
         for (std::size_t i; (i = next.fetch_add(1, std::memory_order_relaxed)) < count;) {
           stop_if_cancelled();
           task(i, thread);
         }
+        --n_working;
+        if (thread == 0) keep_watch(n_working);
       } catch (...) {
         const std::lock_guard<std::mutex> guard(failure_lock);
         if (!failure) failure = std::current_exception();
         cancel();
       }
-    }
+    });
     if (failure) std::rethrow_exception(failure);
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds kWatchInterval{50};
+
+  // The last tasks may be long, and at OpenMP's barrier nobody would watch.
+  void keep_watch(const std::atomic<int>& n_working) const {
+    for (const auto start = Clock::now(); n_working > 0; stop_if_cancelled()) {
+      if (Clock::now() - start < std::chrono::milliseconds(2)) {
+        std::this_thread::yield();
+      } else {
+        std::this_thread::sleep_for(std::chrono::microseconds(100));
+      }
+    }
+  }
+
   int n_threads_;
-  bool has_threads_ = false;
+  std::function<void(const Job&)> watch_;
+  std::thread::id owner_ = std::this_thread::get_id();
+  mutable Clock::time_point next_watch_ = Clock::now() + kWatchInterval;
   std::atomic<bool> cancelled_{false};
   std::atomic<std::size_t> progress_{0};
 };

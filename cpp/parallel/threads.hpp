@@ -1,14 +1,16 @@
-// Two shortages of memory end the process, where any other throws. These forestall them.
+// The one place that knows of OpenMP.
 #pragma once
+
+#include <functional>
 
 namespace hornbeam {
 
-// Throws std::bad_alloc unless the stacks of `count` more threads fit in memory. OpenMP exits when
-// it cannot start a thread.
-void require_room_for_threads(int count);
+constexpr int kMaxThreads = 1024;
 
-// A thread's first exception allocates its record of exceptions, and aborts if that fails. Call
-// this before the thread uses memory up.
-void prepare_to_throw();
+// What OpenMP's settings and the processor affinity allow.
+int allowed_threads();
+
+// Calls work(thread) on up to `count` threads, of which the caller is number 0. It must not throw.
+void on_threads(int count, const std::function<void(int)>& work);
 
 }  // namespace hornbeam

@@ -3,8 +3,13 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <new>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #ifdef __GNUC__
 #define HORNBEAM_INLINE inline __attribute__((always_inline))
@@ -15,6 +20,24 @@
 #endif
 
 namespace hornbeam {
+
+// The address need not be valid.
+HORNBEAM_INLINE void prefetch([[maybe_unused]] const void* base,
+                              [[maybe_unused]] std::size_t offset) {
+#ifdef __GNUC__
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(base) + offset));
+#endif
+}
+
+// Large arrays are read at random, which is much quicker on large pages.
+inline void advise_large_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr uintptr_t kPage = 4096, kLargePage = 2 << 20;
+  const uintptr_t skipped = (0 - reinterpret_cast<uintptr_t>(data)) % kPage;
+  if (bytes >= kLargePage)
+    madvise(static_cast<char*>(data) + skipped, bytes - skipped, MADV_HUGEPAGE);
+#endif
+}
 
 // An array of plain values that starts on a cache line, only grows, and is never initialised.
 template <class T>
@@ -37,6 +60,7 @@ class Scratch {
   void grow(std::size_t count) {
     const std::size_t capacity = std::max(count, capacity_ + capacity_ / 2);
     data_.reset(static_cast<T*>(::operator new(capacity * sizeof(T), kAlignment)));
+    advise_large_pages(data_.get(), capacity * sizeof(T));
     capacity_ = capacity;
   }
 

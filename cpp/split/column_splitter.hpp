@@ -20,7 +20,7 @@ class ColumnSplitter final : public Splitter {
         spare_criterion_(setup.target, setup.rules.criterion),
         subsets_(search_, levels_) {}
 
-  NodeSummary open(const NodeRows& rows) override {
+  NodeSummary open(NodeRows rows) override {
     search_.reader.open(rows);
     const NodeSummary summary = search_.criterion.open(rows);
     search_.node_weight = summary.weight;
@@ -31,7 +31,7 @@ class ColumnSplitter final : public Splitter {
 
   void search(const uint32_t* columns, uint32_t n_columns, const NodeLimits& limits,
               BestSplit& best, std::vector<uint32_t>& constants) override {
-    search_.limits = limits;
+    search_.limits = &limits;
     search_.best = &best;
     constants_ = &constants;
     const bool skips_zeros = !Crit::kNeedsOrder && search_.reader.table().is_sparse();
@@ -43,6 +43,7 @@ class ColumnSplitter final : public Splitter {
       if (is_nominal && !search_.reader.level_places(columns[i])) {
         if (!search_levels(columns[i])) constants.push_back(columns[i]);
       } else if (skips_zeros && !is_nominal && !column.has_missing) {
+        stop_if_cancelled();
         if (!search_sparse(search_, columns[i])) constants.push_back(columns[i]);
       } else {
         lanes[n_lanes++] = {columns[i], false};
@@ -55,11 +56,18 @@ class ColumnSplitter final : public Splitter {
  private:
   static constexpr int kMostLanes = 8, kFewLanes = 4;
 
-  bool search_levels(uint32_t column) {
+  void stop_if_cancelled() {
+    constexpr uint64_t kRowsBetweenLooks = 1 << 14;
+    if ((rows_since_look_ += search_.n_rows() + 8) < kRowsBetweenLooks) return;
+    rows_since_look_ = 0;
     job_.stop_if_cancelled();
+  }
+
+  bool search_levels(uint32_t column) {
+    stop_if_cancelled();
     levels_.fill(search_, column);
     if (levels_.size() < 2) return false;
-    if (search_.rules.multiway && levels_.size() <= search_.limits.max_branches) {
+    if (search_.rules.multiway && levels_.size() <= search_.limits->max_branches) {
       search_multiway(search_, levels_, column, spare_criterion_);
     } else {
       subsets_.run(column);
@@ -70,7 +78,7 @@ class ColumnSplitter final : public Splitter {
   // Spare lanes try missing values on the left straight away. Other columns get that second lane
   // afterwards, and only if the node has any.
   void search_columns(Lane* lanes, const int n_columns) {
-    job_.stop_if_cancelled();
+    stop_if_cancelled();
     int n_lanes = n_columns, n_served = 0;
     for (; n_served < n_columns && n_lanes < kMostLanes; ++n_served) {
       const uint32_t column = lanes[n_served].column;
@@ -148,6 +156,7 @@ class ColumnSplitter final : public Splitter {
 
   Search<Crit> search_;
   const Job& job_;
+  uint64_t rows_since_look_ = 0;
   Crit spare_criterion_;
   LevelTable<Crit> levels_;
   SubsetSearch<Crit> subsets_;

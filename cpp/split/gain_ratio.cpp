@@ -22,7 +22,7 @@ class GainRatioSplitter final : public Splitter {
         n_classes_(setup.target.n_classes),
         tree_(tree) {}
 
-  NodeSummary open(const NodeRows& rows) override {
+  NodeSummary open(NodeRows rows) override {
     const NodeSummary summary = entropy_->open(rows);
     weight_ = summary.weight;
     return summary;

@@ -18,7 +18,7 @@ class KeyReader {
   const RankedTable& table() const { return table_; }
   const NodeRows& rows() const { return rows_; }
 
-  void open(const NodeRows& rows) {
+  void open(NodeRows rows) {
     rows_ = rows;
     places_are_current_ = false;
   }

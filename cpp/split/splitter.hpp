@@ -38,7 +38,7 @@ class Splitter {
  public:
   virtual ~Splitter() = default;
 
-  virtual NodeSummary open(const NodeRows& rows) = 0;
+  virtual NodeSummary open(NodeRows rows) = 0;
   virtual double impurity() const = 0;
   virtual void write_value(double* value) const = 0;
 

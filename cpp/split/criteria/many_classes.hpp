@@ -17,7 +17,7 @@ class ManyClasses {
         totals_(target.n_classes),
         shares_(target.n_classes) {}
 
-  NodeSummary open(const NodeRows& rows) {
+  NodeSummary open(NodeRows rows) {
     RowPair* const pairs = pairs_.room(rows.count);
     uint32_t* const cells = cell_of_row_.room(rows.count);
     uint32_t n_present = 0;

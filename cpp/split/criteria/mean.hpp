@@ -14,7 +14,7 @@ class Mean {
   Mean(const Target& target, Criterion criterion)
       : targets_(target.numbers.data()), logarithmic_(uses_logarithm(criterion)) {}
 
-  NodeSummary open(const NodeRows& rows) {
+  NodeSummary open(NodeRows rows) {
     rows_ = rows;
     sum_around(central_value(rows.count, [&](uint32_t i) { return target_at(i); }));
     // An outlier of little weight makes a poor centre: the mean would be lost in its rounding.

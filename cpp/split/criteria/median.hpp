@@ -86,7 +86,7 @@ class Median {
 
   Median(const Target& target, Criterion) : target_(target), outputs_(target.n_outputs) {}
 
-  NodeSummary open(const NodeRows& rows) {
+  NodeSummary open(NodeRows rows) {
     rows_ = rows;
     weight_ = error_ = 0;
     for (uint32_t i = 0; i < rows.count; ++i) weight_ += rows.samples[i].weight;

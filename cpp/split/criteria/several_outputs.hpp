@@ -20,7 +20,7 @@ class SeveralOutputs {
         totals_(1 + target.value_size()),
         means_(target.value_size()) {}
 
-  NodeSummary open(const NodeRows& rows) {
+  NodeSummary open(NodeRows rows) {
     rows_ = rows;
     if (!target_.has_classes() && !logarithmic_) {
       for (uint32_t o = 0; o < target_.n_outputs; ++o) centres_[o] = numbers_at(0)[o];

@@ -12,7 +12,7 @@ class TwoClasses {
 
   TwoClasses(const Target&, Criterion criterion) : logarithmic_(uses_logarithm(criterion)) {}
 
-  NodeSummary open(const NodeRows& rows) {
+  NodeSummary open(NodeRows rows) {
     samples_ = rows.samples;
     double* const signed_weights = signed_weights_.room(rows.count);
     double first = 0, second = 0;

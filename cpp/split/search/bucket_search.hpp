@@ -15,7 +15,7 @@ class BucketSearch {
   // Uses at most `most_buckets`, which must be at least 3, in each lane.
   HORNBEAM_INLINE BucketSearch(Search<Crit>& search, const KeyBlock<N>& block,
                                uint32_t most_buckets, Scratch<double>& memory)
-      : search_(search), block_(block), counts_rows_(search.limits.min_rows > 1) {
+      : search_(search), block_(block), counts_rows_(search.limits->min_rows > 1) {
     for (int lane = 0; lane < N; ++lane) {
       const uint32_t span = block.span(lane);
       uint32_t shift = 0;
@@ -86,7 +86,7 @@ class BucketSearch {
     double* const cells = running.data();
     LaneBest<N> found(search_.best->noise());
     const D last = to_doubles<N>(Keys<N>::load(last_));
-    const double n_rows = search_.n_rows(), min_rows = search_.limits.min_rows;
+    const double n_rows = search_.n_rows(), min_rows = search_.limits->min_rows;
     D place = 0.0, n_left = 0.0;
     for (uint32_t b = 0; b < n_buckets_; ++b, place = place + 1.0) {
       double* const own = bucket(b);

@@ -178,7 +178,7 @@ class KeyBlock {
       if (is_cut) {
         const uint32_t column = lanes_[lane].column;
         cuts_[lane] = draw_cut(search.column(column), first_present_[lane], last_present_[lane],
-                               column_random(search.limits, column));
+                               column_random(*search.limits, column));
         last_left[lane] = cuts_[lane].key;
       }
       low_[lane] = 0;

@@ -18,7 +18,7 @@ struct Search {
   uint32_t n_rows() const { return reader.rows().count; }
   const RankedColumn& column(uint32_t index) const { return reader.table().column(index); }
   bool allows_rows(uint32_t n_left) const {
-    return n_left >= limits.min_rows && n_rows() - n_left >= limits.min_rows;
+    return n_left >= limits->min_rows && n_rows() - n_left >= limits->min_rows;
   }
 
   // The gain of each lane's boundary, or kRefused. Row counts are for the caller to check.
@@ -33,16 +33,17 @@ struct Search {
                                         const Doubles<N>& weight,
                                         const Doubles<N>& direction) const {
     using D = Doubles<N>;
-    if (limits.min_weight > 0) {
-      gain = D::if_less(weight.at_most(D(node_weight) - weight), limits.min_weight, kRefused, gain);
+    if (limits->min_weight > 0) {
+      gain =
+          D::if_less(weight.at_most(D(node_weight) - weight), limits->min_weight, kRefused, gain);
     }
     if constexpr (Crit::kHasDirection) {
       if (!rules.monotonic.empty()) {
         const auto [left, right] = criterion.template predictions<N>(cells, weight);
         const double slack = criterion.prediction_noise();
         D kept = D::if_less((right - left) * direction, -slack, kRefused, gain);
-        kept = D::if_less(left.at_most(right), limits.lowest_value - slack, kRefused, kept);
-        kept = D::if_less(limits.highest_value + slack, left.at_least(right), kRefused, kept);
+        kept = D::if_less(left.at_most(right), limits->lowest_value - slack, kRefused, kept);
+        kept = D::if_less(limits->highest_value + slack, left.at_least(right), kRefused, kept);
         gain = D::if_equal(direction, 0.0, gain, kept);
       }
     }
@@ -53,7 +54,7 @@ struct Search {
   const Target& target;
   const SplitRules& rules;
   KeyReader& reader;
-  NodeLimits limits;
+  const NodeLimits* limits = nullptr;
   double node_weight = 0;
   BestSplit* best = nullptr;
   Scratch<double> cells;

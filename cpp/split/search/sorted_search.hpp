@@ -14,7 +14,7 @@ inline bool fits_network(uint32_t span, uint32_t n_rows) {
 // For small nodes: every lane is sorted and scanned at once.
 template <class Crit, int N>
 HORNBEAM_INLINE void search_by_network(Search<Crit>& search, const KeyBlock<N>& block) {
-  const uint32_t n_rows = search.n_rows(), min_rows = search.limits.min_rows;
+  const uint32_t n_rows = search.n_rows(), min_rows = search.limits->min_rows;
   const int position_bits = bit_width(n_rows - 1);
   const uint32_t position_mask = (1u << position_bits) - 1;
   uint32_t* const keys = block.row(0);

@@ -21,7 +21,7 @@ class SubsetSearch {
     branches_.resize(levels_.size());
     order_.resize(levels_.size());
     if (search_.rules.random_thresholds) {
-      try_random(column_random(search_.limits, column));
+      try_random(column_random(*search_.limits, column));
     } else if (criterion_.n_channels() == 1) {
       order_by_channel(0);
       const bool is_optimal = try_prefixes();
