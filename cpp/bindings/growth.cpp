@@ -178,9 +178,9 @@ class Builder {
 py::array_t<uint32_t> draw_counts(const py::handle& sampling, const py::handle& source,
                                   const py::handle& weights, uint64_t tree) {
   const Target target = read_target(source);
-  std::vector<uint32_t> counts;
+  BlockVector<uint32_t> counts;
   Sampler(read_sampling(sampling, weights, target), target, count_rows(target)).draw(tree, counts);
-  return to_array(std::move(counts));
+  return py::array_t<uint32_t>(counts.size(), counts.data());
 }
 
 py::array_t<uint8_t> in_bag_bits(const py::handle& sampling, const py::handle& source,
@@ -192,7 +192,7 @@ py::array_t<uint8_t> in_bag_bits(const py::handle& sampling, const py::handle& s
   std::vector<uint8_t> bits(numbers.size() * row_bytes);
   run_job(n_threads, 3.0 * numbers.size() * sampler.n_rows(), [&](Job& job) {
     job.for_each(numbers.size(), [&](std::size_t i, int) {
-      std::vector<uint32_t> counts;
+      BlockVector<uint32_t> counts;
       sampler.draw(numbers[i], counts);
       uint8_t* const own = &bits[i * row_bytes];
       for (uint32_t row = 0; row < counts.size(); ++row)

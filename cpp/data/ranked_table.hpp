@@ -22,8 +22,8 @@ struct RankedColumn {
 
   // The value of each key. Small whole numbers need no list, and float32 columns half of one.
   double first_value = 0;
-  std::vector<float> narrow_values;
-  std::vector<double> wide_values;
+  BlockVector<float> narrow_values;
+  BlockVector<double> wide_values;
 
   // Dense tables: the key is (the four bytes at `offset` in a row & mask) + bias.
   uint32_t offset = 0, mask = 0, bias = 0;

@@ -62,6 +62,7 @@ class ColumnDeck {
     for (uint32_t c = 0; c < table.n_columns(); ++c) {
       if (table.column(c).info.kind != ColumnKind::ignored) deck_.push_back(c);
     }
+    columns_ = deck_;
     swaps_.resize(deck_.size());
   }
 
@@ -69,22 +70,31 @@ class ColumnDeck {
   bool is_empty() const { return n_drawn_ == size(); }
 
   void shuffle(uint64_t seed) {
-    while (n_drawn_ > 0) {
-      --n_drawn_;
-      std::swap(deck_[n_drawn_], deck_[swaps_[n_drawn_]]);
+    // Only the first cards, and those that they were swapped with, are out of place.
+    uint32_t* const deck = deck_.data();
+    for (uint32_t i = 0, count = n_drawn_; i < count; ++i) {
+      deck[i] = columns_[i];
+      deck[swaps_[i]] = columns_[swaps_[i]];
     }
+    n_drawn_ = 0;
     random_ = Random(seed);
   }
 
-  uint32_t draw() {
-    const uint32_t at = n_drawn_++, from = at + random_.below(size() - at);
-    swaps_[at] = from;
-    std::swap(deck_[at], deck_[from]);
-    return deck_[at];
+  const uint32_t* draw(uint32_t count) {
+    uint32_t* const deck = deck_.data();
+    const uint32_t first = n_drawn_, n_cards = size();
+    Random random = random_;
+    for (uint32_t at = first; at < first + count; ++at) {
+      const uint32_t from = swaps_[at] = at + random.below(n_cards - at);
+      std::swap(deck[at], deck[from]);
+    }
+    random_ = random;
+    n_drawn_ += count;
+    return deck + first;
   }
 
  private:
-  std::vector<uint32_t> deck_, swaps_;
+  std::vector<uint32_t> columns_, deck_, swaps_;
   uint32_t n_drawn_ = 0;
   Random random_{0};
 };

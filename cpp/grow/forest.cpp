@@ -22,7 +22,7 @@ struct Workshop {
 
   Team team;
   TreePacker packer;
-  std::vector<uint32_t> counts;
+  BlockVector<uint32_t> counts;
   TreeRows rows;
   GrownTree tree;
 };

@@ -1,6 +1,7 @@
 #include "grow/grower.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <stdexcept>
 
@@ -10,7 +11,7 @@ namespace hornbeam {
 
 namespace {
 
-constexpr uint32_t kLeastRowsToBalance = 100;
+constexpr uint32_t kLeastRowsToBalance = 100, kLeastRowsToSortColumns = 256;
 
 // Left rows fill `to` from its start and right rows from its end, so rows stay in ascending or
 // descending order, which memory likes. Writing each to both ends saves a branch. Returns how many
@@ -19,10 +20,9 @@ template <class GoesRight>
 HORNBEAM_INLINE uint32_t part_rows(NodeRows rows, Sample* to, GoesRight goes_right) {
   Sample* left = to;
   for (std::size_t i = 0, n_after = rows.count; n_after-- > 0; ++i) {
-    const std::size_t step = 1 - goes_right(static_cast<uint32_t>(i));
-    const Sample sample = rows.samples[i];
-    left[0] = sample;
-    left[n_after] = sample;
+    const std::size_t step = !goes_right(i);
+    std::memcpy(left, &rows.samples[i], sizeof(Sample));
+    std::memcpy(left + n_after, &rows.samples[i], sizeof(Sample));
     left += step;
   }
   return static_cast<uint32_t>(left - to);
@@ -193,11 +193,15 @@ void Grower::search_drawn_columns(const Bud& bud) {
   std::size_t n_searched = 0;
   for (uint32_t n_draws = options_.max_features;
        n_searched == constants_.size() && !deck_.is_empty(); n_draws = 1) {
+    const uint32_t* const drawn = deck_.draw(n_draws);
+    uint32_t* const live = columns_.data();
     uint32_t count = 0;
     for (uint32_t i = 0; i < n_draws; ++i) {
-      columns_[count] = deck_.draw();
-      count += bud.columns.contains(columns_[count]);
+      live[count] = drawn[i];
+      count += bud.columns.contains(drawn[i]);
     }
+    // Neighbouring columns share cache lines, so they had better be searched together.
+    if (bud.count >= kLeastRowsToSortColumns) std::sort(live, live + count);
     if (count > 0) search(bud, columns_.data(), count);
     n_searched += count;
   }
@@ -208,7 +212,7 @@ Split* Grower::split_pair(const Bud& bud) {
   const bool is_random = options_.in_ensemble;
   is_random ? deck_.shuffle(bud.seed) : bud.columns.list(columns_);
   for (uint32_t i = 0; i < (is_random ? deck_.size() : columns_.size()); ++i) {
-    const uint32_t column = is_random ? deck_.draw() : columns_[i];
+    const uint32_t column = is_random ? *deck_.draw(1) : columns_[i];
     if (!bud.columns.contains(column)) continue;
     uint32_t low, high;
     reader_.with_key_at(column, [&](auto key_at) {
@@ -281,8 +285,8 @@ void Grower::divide_in_two(const Bud& bud, const Split& split) {
   reader_.with_key_at(split.column, [&](auto key_at) {
     if (!split.is_cut()) {
       router_.with_branch_of([&](auto branch_of) {
-        division_.counts[0] =
-            part_rows(rows, children_rows(bud), [=](uint32_t i) { return branch_of(key_at(i)); });
+        division_.counts[0] = part_rows(rows, children_rows(bud),
+                                        [=](std::size_t i) { return branch_of(key_at(i)); });
       });
       return;
     }
@@ -291,7 +295,7 @@ void Grower::divide_in_two(const Bud& bud, const Split& split) {
     const uint32_t first_right = split.key + 1, missing = kMissingKey - first_right;
     const uint32_t least_left = missing + !split.missing_left;
     uint32_t least = UINT32_MAX, greatest = 0, n_missing = 0;
-    division_.counts[0] = part_rows(rows, children_rows(bud), [&](uint32_t i) {
+    division_.counts[0] = part_rows(rows, children_rows(bud), [&](std::size_t i) {
       const uint32_t distance = key_at(i) - first_right;
       least = std::min(least, distance);
       greatest = std::max(greatest, distance);

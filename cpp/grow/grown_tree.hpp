@@ -35,10 +35,10 @@ struct LevelSplit {
 };
 
 struct GrownTree {
-  std::vector<GrownNode> nodes;
-  std::vector<double> values;
-  std::vector<LevelSplit> level_splits;
-  std::vector<LevelBranch> levels;
+  BlockVector<GrownNode> nodes;
+  BlockVector<double> values;
+  BlockVector<LevelSplit> level_splits;
+  BlockVector<LevelBranch> levels;
 
   // Leaves a root and nothing else.
   void reset();

@@ -6,19 +6,24 @@
 
 namespace hornbeam {
 
-void Sampler::Urn::add(uint32_t unit, double chance) {
+void Sampler::Urn::add(uint32_t unit) {
   units_.push_back(unit);
-  slots_.push_back({chance, unit, unit});
+  ++size_;
 }
 
-void Sampler::Urn::close() {
-  const auto [least, most] = std::minmax_element(
-      slots_.begin(), slots_.end(), [](const Slot& a, const Slot& b) { return a.keep < b.keep; });
-  if (least->keep == most->keep) {
-    slots_ = std::vector<Slot>();
+template <class ChanceOf>
+void Sampler::Urn::close(ChanceOf chance_of) {
+  double least = kInfinity, largest = 0;
+  for (const uint32_t unit : units_) {
+    least = std::min(least, chance_of(unit));
+    largest = std::max(largest, chance_of(unit));
+  }
+  if (least == largest) {
+    if (units_.back() == size_ - 1) units_ = BlockVector<uint32_t>();
     return;
   }
-  const double largest = most->keep;
+  slots_.reserve(size_);
+  for (const uint32_t unit : units_) slots_.push_back({chance_of(unit), unit, unit});
   double total = 0;
   for (Slot& slot : slots_) total += slot.keep /= largest;
   std::vector<uint32_t> short_slots, tall_slots;
@@ -38,12 +43,20 @@ void Sampler::Urn::close() {
   }
 }
 
-uint32_t Sampler::Urn::draw(Random& random) const {
-  const uint32_t index = random.below(static_cast<uint32_t>(units_.size()));
-  if (slots_.empty()) return units_[index];
-  const Slot& slot = slots_[index];
-  const uint32_t choices[] = {slot.alias, slot.unit};
-  return choices[random.fraction() < slot.keep];
+void Sampler::Urn::draw(uint64_t n_draws, Random& random, uint32_t* counts) const {
+  const uint32_t size = size_;
+  Random own = random;
+  for (; n_draws > 0; --n_draws) {
+    const uint32_t index = own.below(size);
+    if (slots_.empty()) {
+      ++counts[units_.empty() ? index : units_[index]];
+    } else {
+      const Slot& slot = slots_[index];
+      const uint32_t choices[] = {slot.alias, slot.unit};
+      ++counts[choices[own.fraction() < slot.keep]];
+    }
+  }
+  random = own;
 }
 
 Sampler::Sampler(SamplingOptions options, const Target& target, uint32_t n_rows)
@@ -52,7 +65,7 @@ Sampler::Sampler(SamplingOptions options, const Target& target, uint32_t n_rows)
   urns_.resize(options_.balanced ? target.n_classes : 1);
   if (options_.groups.empty()) {
     for (uint32_t row = 0; row < n_rows; ++row) {
-      if (weight(row) > 0) urns_[options_.balanced ? label(row) : 0].add(row, weight(row));
+      if (weight(row) > 0) urns_[options_.balanced ? label(row) : 0].add(row);
     }
   } else {
     fill_urns_with_groups();
@@ -61,7 +74,7 @@ Sampler::Sampler(SamplingOptions options, const Target& target, uint32_t n_rows)
       std::remove_if(urns_.begin(), urns_.end(), [](const Urn& urn) { return urn.is_empty(); }),
       urns_.end());
   if (urns_.empty()) throw std::invalid_argument("No row has a positive weight.");
-  for (Urn& urn : urns_) urn.close();
+  for (Urn& urn : urns_) urn.close([&](uint32_t unit) { return n_groups_ ? 1 : weight(unit); });
 }
 
 void Sampler::fill_urns_with_groups() {
@@ -79,11 +92,11 @@ void Sampler::fill_urns_with_groups() {
       urn = own;
   }
   for (uint32_t group = 0; group < n_groups_; ++group) {
-    if (urn_of_group[group] != kAbsent) urns_[urn_of_group[group]].add(group, 1);
+    if (urn_of_group[group] != kAbsent) urns_[urn_of_group[group]].add(group);
   }
 }
 
-void Sampler::draw(uint64_t tree, std::vector<uint32_t>& counts) const {
+void Sampler::draw(uint64_t tree, BlockVector<uint32_t>& counts) const {
   counts.assign(n_rows_, 0);
   if (options_.n_draws == 0) {
     for (uint32_t row = 0; row < n_rows_; ++row) counts[row] = weight(row) > 0;
@@ -93,16 +106,14 @@ void Sampler::draw(uint64_t tree, std::vector<uint32_t>& counts) const {
   uint32_t* const unit_counts = n_groups_ ? group_counts.data() : counts.data();
   Random random(~seed_of(tree));
   const uint64_t draws_each = std::max<uint64_t>(options_.n_draws / urns_.size(), 1);
-  for (const Urn& urn : urns_) {
-    for (uint64_t i = 0; i < draws_each; ++i) ++unit_counts[urn.draw(random)];
-  }
+  for (const Urn& urn : urns_) urn.draw(draws_each, random, unit_counts);
   if (n_groups_ == 0) return;
   for (uint32_t row = 0; row < n_rows_; ++row) {
     counts[row] = weight(row) > 0 ? group_counts[options_.groups[row]] : 0;
   }
 }
 
-void Sampler::fill(uint64_t tree, std::vector<uint32_t>& counts, TreeRows& rows) const {
+void Sampler::fill(uint64_t tree, BlockVector<uint32_t>& counts, TreeRows& rows) const {
   draw(tree, counts);
   const bool weights_were_chances = options_.n_draws > 0 && n_groups_ == 0;
   const auto drawn_weight = [&](uint32_t row) {

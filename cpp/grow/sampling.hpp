@@ -27,18 +27,19 @@ class Sampler {
   uint64_t seed_of(uint64_t tree) const { return Random::derive(options_.seed, tree); }
 
   // How often each row is in the tree's sample.
-  void draw(uint64_t tree, std::vector<uint32_t>& counts) const;
+  void draw(uint64_t tree, BlockVector<uint32_t>& counts) const;
   // The sample with its weights. `counts` is working memory.
-  void fill(uint64_t tree, std::vector<uint32_t>& counts, TreeRows& rows) const;
+  void fill(uint64_t tree, BlockVector<uint32_t>& counts, TreeRows& rows) const;
 
  private:
   // Units, which are rows or groups, that are drawn from together.
   class Urn {
    public:
-    void add(uint32_t unit, double chance);
-    void close();
-    bool is_empty() const { return units_.empty(); }
-    uint32_t draw(Random& random) const;
+    void add(uint32_t unit);
+    template <class ChanceOf>
+    void close(ChanceOf chance_of);
+    bool is_empty() const { return size_ == 0; }
+    void draw(uint64_t n_draws, Random& random, uint32_t* counts) const;
 
    private:
     // Walker's alias method: a slot gives its own unit below `keep`, and else the alias.
@@ -46,8 +47,9 @@ class Sampler {
       double keep;
       uint32_t unit, alias;
     };
-    std::vector<uint32_t> units_;
-    std::vector<Slot> slots_;  // empty if all chances are equal
+    uint32_t size_ = 0;
+    BlockVector<uint32_t> units_;  // empty if they are 0, 1, 2...
+    BlockVector<Slot> slots_;      // empty if all chances are equal
   };
 
   double weight(uint32_t row) const { return options_.weights.empty() ? 1 : options_.weights[row]; }

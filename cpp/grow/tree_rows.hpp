@@ -33,14 +33,14 @@ struct TreeRows {
       heaviest = std::max(heaviest, row_weight);
       n_taken += row_weight > 0;
     }
-    const double unit = natural_unit(&heaviest, 1);
+    const double unit = natural_unit(&heaviest, 1), scale = 1 / std::max(unit, 0x1p-1000);
     for (uint32_t i = 0; i < n_taken; ++i) {
-      total += samples[i].weight = std::max(samples[i].weight / unit, kLeastWeight);
+      total += samples[i].weight = std::max(samples[i].weight * scale, kLeastWeight);
     }
     buffers[1].room(n_taken);
     count = n_taken;
     weight = total;
-    weight_unit = unit;
+    weight_unit = 1 / scale;
   }
 };
 

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "simd/scratch.hpp"
+
 namespace hornbeam {
 
 // The index has a fixed size so that it stays in cache. Once it is full, new records are still
@@ -13,7 +15,7 @@ template <class Word>
 class RecordPool {
  public:
   uint32_t size() const { return static_cast<uint32_t>(starts_.size() - 1); }
-  const std::vector<Word>& words() const { return words_; }
+  const BlockVector<Word>& words() const { return words_; }
   std::size_t start(uint32_t record) const { return starts_[record]; }
   const Word* begin(uint32_t record) const { return words_.data() + starts_[record]; }
   const Word* end(uint32_t record) const { return words_.data() + starts_[record + 1]; }
@@ -64,8 +66,8 @@ class RecordPool {
     return difference == 0;
   }
 
-  std::vector<Word> words_;
-  std::vector<std::size_t> starts_{0};
+  BlockVector<Word> words_;
+  BlockVector<std::size_t> starts_{0};
   std::vector<uint32_t> slots_ = std::vector<uint32_t>(kSlots, kEmpty), filled_;
   std::size_t n_found_ = 0;
 };

@@ -73,7 +73,7 @@ class TreePacker {
   uint32_t width_;
   bool has_classes_;
 
-  std::vector<Node> nodes_;
+  BlockVector<Node> nodes_;
   std::size_t n_nodes_;
   Vacancy next_;
   std::vector<Vacancy> pending_;  // right children that are still to come

@@ -5,11 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <new>
-
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
+#include <vector>
 
 #ifdef __GNUC__
 #define HORNBEAM_INLINE inline __attribute__((always_inline))
@@ -29,43 +25,53 @@ HORNBEAM_INLINE void prefetch([[maybe_unused]] const void* base,
 #endif
 }
 
-// Large arrays are read at random, which is much quicker on large pages.
-inline void advise_large_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  constexpr uintptr_t kPage = 4096, kLargePage = 2 << 20;
-  const uintptr_t skipped = (0 - reinterpret_cast<uintptr_t>(data)) % kPage;
-  if (bytes >= kLargePage)
-    madvise(static_cast<char*>(data) + skipped, bytes - skipped, MADV_HUGEPAGE);
-#endif
-}
+// Uninitialised memory that starts on a cache line. On Linux a large block comes straight from the
+// system, so that it goes back when freed, and on large pages, which make random reads much
+// quicker.
+void* allocate_block(std::size_t bytes);
+void free_block(void* block, std::size_t bytes);
 
-// An array of plain values that starts on a cache line, only grows, and is never initialised.
+// An array of plain values in such a block. It only grows.
 template <class T>
 class Scratch {
  public:
   // Room for `count` values. Growing loses the contents.
   T* room(std::size_t count) {
-    if (count > capacity_) grow(count);
+    if (count * sizeof(T) > data_.get_deleter().bytes) grow(count * sizeof(T));
     return data_.get();
   }
   T* data() const { return data_.get(); }
   T& operator[](std::size_t i) const { return data_.get()[i]; }
 
  private:
-  static constexpr std::align_val_t kAlignment{64};
   struct Free {
-    void operator()(T* data) const { ::operator delete(data, kAlignment); }
+    std::size_t bytes;
+    void operator()(T* data) const { free_block(data, bytes); }
   };
 
-  void grow(std::size_t count) {
-    const std::size_t capacity = std::max(count, capacity_ + capacity_ / 2);
-    data_.reset(static_cast<T*>(::operator new(capacity * sizeof(T), kAlignment)));
-    advise_large_pages(data_.get(), capacity * sizeof(T));
-    capacity_ = capacity;
+  void grow(std::size_t least_bytes) {
+    const std::size_t bytes = std::max(least_bytes, data_.get_deleter().bytes / 2 * 3);
+    data_ = {static_cast<T*>(allocate_block(bytes)), Free{bytes}};
   }
 
-  std::unique_ptr<T, Free> data_;
-  std::size_t capacity_ = 0;
+  std::unique_ptr<T, Free> data_{nullptr, Free{0}};
 };
+
+// The same blocks for a vector.
+template <class T>
+struct BlockAllocator {
+  using value_type = T;
+
+  BlockAllocator() = default;
+  template <class U>
+  BlockAllocator(const BlockAllocator<U>&) {}
+  T* allocate(std::size_t count) { return static_cast<T*>(allocate_block(count * sizeof(T))); }
+  void deallocate(T* data, std::size_t count) { free_block(data, count * sizeof(T)); }
+  bool operator==(const BlockAllocator&) const { return true; }
+  bool operator!=(const BlockAllocator&) const { return false; }
+};
+
+template <class T>
+using BlockVector = std::vector<T, BlockAllocator<T>>;
 
 }  // namespace hornbeam

@@ -131,6 +131,7 @@ class ColumnSplitter final : public Splitter {
   template <int N>
   void search_by_buckets(const KeyBlock<N>& block, uint32_t n_buckets) {
     BucketSearch<Crit, N>(search_, block, n_buckets, buckets_).run();
+    block.share_keys(search_.reader);
   }
 
   struct Plan {
@@ -139,7 +140,7 @@ class ColumnSplitter final : public Splitter {
   };
 
   Plan plan_for(uint32_t span, uint32_t n_rows) const {
-    constexpr uint32_t kMostNetworkRows = 512, kMostBucketCells = 1 << 13;
+    constexpr uint32_t kMostNetworkRows = Crit::kCells ? 256 : 512, kMostBucketCells = 1 << 13;
     const SearchMethod forced = search_.rules.method;
     const bool can_network = fits_network(span, n_rows);
     if (forced == SearchMethod::buckets) return {forced, Crit::kHasBound ? 6 : span + 1};
@@ -147,9 +148,9 @@ class ColumnSplitter final : public Splitter {
 
     const uint32_t n_cells = search_.criterion.n_cells();
     const uint32_t affordable = std::max(kMostBucketCells / n_cells, 4u);
-    const uint32_t coarse = std::min(4u << bit_width(n_rows) / 2, std::max(affordable / 4, 4u));
+    const uint32_t coarse = std::min(6u << bit_width(n_rows) / 2, std::max(affordable / 4, 4u));
     const uint32_t exact = Crit::kHasBound && n_rows > kMostNetworkRows ? 2 * coarse : affordable;
-    if (span < std::min(n_rows / 2, exact)) return {SearchMethod::buckets, span + 1};
+    if (span < std::min(n_rows, exact)) return {SearchMethod::buckets, span + 1};
     if (n_rows <= kMostNetworkRows && can_network) return {SearchMethod::network, 0};
     return {Crit::kHasBound ? SearchMethod::buckets : SearchMethod::sorted, coarse + 1};
   }

@@ -21,7 +21,14 @@ class KeyReader {
   void open(NodeRows rows) {
     rows_ = rows;
     places_are_current_ = false;
+    forget_keys();
   }
+
+  // A search leaves the keys that it has read, `stride` apart, to save reading the table again.
+  void remember_keys(uint32_t column, const uint32_t* keys, std::size_t stride) {
+    remembered_.push_back({column, keys, stride});
+  }
+  void forget_keys() { remembered_.clear(); }
 
   // Where each key of a nominal column stands in the tree's order of its levels, or null if it has
   // none. An ordered column is searched like a numeric one, on these places.
@@ -38,13 +45,20 @@ class KeyReader {
   // Calls use(key_at), where key_at(position) is specialised for the kind of table.
   template <class Use>
   void with_key_at(uint32_t column, Use&& use) {
-    if (table_.is_sparse()) {
-      use([keys = spread_cells(column)](uint32_t position) { return keys[position]; });
+    StridedKeys found{column, nullptr, 1};
+    for (const StridedKeys& each : remembered_) {
+      if (each.column == column) found = each;
+    }
+    if (!found.keys && table_.is_sparse()) found.keys = spread_cells(column);
+    if (found.keys) {
+      use([keys = found.keys, stride = found.stride](std::size_t position) {
+        return keys[position * stride];
+      });
       return;
     }
     const RankedColumn& ranked = table_.column(column);
     use([bytes = table_.row(0) + ranked.offset, stride = table_.row_bytes(), mask = ranked.mask,
-         bias = ranked.bias, samples = rows_.samples](uint32_t position) {
+         bias = ranked.bias, samples = rows_.samples](std::size_t position) {
       return (RankedTable::word_at(bytes + samples[position].row * stride) & mask) + bias;
     });
   }
@@ -54,6 +68,11 @@ class KeyReader {
   uint32_t read_cells(uint32_t column, Entry* entries);
 
  private:
+  struct StridedKeys {
+    uint32_t column;
+    const uint32_t* keys;
+    std::size_t stride;
+  };
   // Where a row stands in the node whose number is `stamp`.
   struct Place {
     uint32_t stamp, position;
@@ -65,6 +84,7 @@ class KeyReader {
   const RankedTable& table_;
   NodeRows rows_{};
   std::vector<std::vector<uint32_t>> level_places_;
+  std::vector<StridedKeys> remembered_;
   std::vector<Place> places_;
   uint32_t stamp_ = 0;
   bool places_are_current_ = false;

@@ -5,7 +5,7 @@
 //
 //   open(rows), impurity(), write_value(value)    the node as a whole
 //   kCells, n_cells()                             how many cells; kCells is 0 if that varies
-//   add_row<Stride>(cells, position)              adds a row to one lane
+//   row_adder<Stride>(position)                   a function that adds the row to one lane's cells
 //   add_rows<N>(cells, position_in)               adds a row to each lane; returns their weights
 //   weight<N>(cells), gain<N>(cells, weight)
 //   predictions<N>(cells, weight)                 of the two sides, if kHasDirection

@@ -44,10 +44,12 @@ class Mean {
   double channel(const double* cells, uint32_t) const { return cells[1] + cells[2]; }
 
   template <int Stride>
-  HORNBEAM_INLINE void add_row(double* cells, uint32_t position) const {
+  HORNBEAM_INLINE auto row_adder(std::size_t position) const {
     const RowPair pair = pairs_[position];
-    cells[0] += pair.first;
-    cells[(1 + std::signbit(pair.second)) * Stride] += pair.second;
+    return [pair, cell = (1 + (bit_cast<uint64_t>(pair.second) >> 63)) * Stride](double* cells) {
+      cells[0] += pair.first;
+      cells[cell] += pair.second;
+    };
   }
 
   template <int N, class PositionIn>

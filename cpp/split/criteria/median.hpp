@@ -134,16 +134,17 @@ class Median {
   }
 
   template <int Stride>
-  HORNBEAM_INLINE void add_row(double* cells, uint32_t position) const {
-    const RowPair pair = outputs_[0].pairs[outputs_[0].index_of[position]];
-    cells[0] += pair.first;
-    cells[Stride] += pair.first * pair.second;
-    cells[2 * Stride] += 1;
+  HORNBEAM_INLINE auto row_adder(std::size_t position) const {
+    return [pair = outputs_[0].pairs[outputs_[0].index_of[position]]](double* cells) {
+      cells[0] += pair.first;
+      cells[Stride] += pair.first * pair.second;
+      cells[2 * Stride] += 1;
+    };
   }
 
   template <int N, class PositionIn>
   HORNBEAM_INLINE Doubles<1> add_rows(double* cells, PositionIn&& position_in) const {
-    add_row<1>(cells, position_in(0));
+    row_adder<1>(position_in(0))(cells);
     return rows_.samples[position_in(0)].weight;
   }
 

@@ -67,21 +67,10 @@ class SeveralOutputs {
   double channel(const double* cells, uint32_t k) const { return cells[1 + k]; }
 
   template <int Stride>
-  HORNBEAM_INLINE void add_row(double* cells, uint32_t position) const {
-    const double weight = rows_.samples[position].weight;
-    const std::size_t n_outputs = target_.n_outputs;
-    cells[0] += weight;
-    if (target_.has_classes()) {
-      const int32_t* labels = labels_at(position);
-      for (std::size_t o = 0; o < n_outputs; ++o) {
-        cells[(1 + o * target_.n_classes + labels[o]) * Stride] += weight;
-      }
-    } else {
-      const double* numbers = numbers_at(position);
-      for (std::size_t o = 0; o < n_outputs; ++o) {
-        cells[(1 + o) * Stride] += weight * (numbers[o] - centres_[o]);
-      }
-    }
+  HORNBEAM_INLINE auto row_adder(std::size_t position) const {
+    return [this, position](double* cells) {
+      add_row<Stride>(cells, static_cast<uint32_t>(position));
+    };
   }
 
   template <int N, class PositionIn>
@@ -113,6 +102,24 @@ class SeveralOutputs {
   }
 
  private:
+  template <int Stride>
+  HORNBEAM_INLINE void add_row(double* cells, uint32_t position) const {
+    const double weight = rows_.samples[position].weight;
+    const std::size_t n_outputs = target_.n_outputs;
+    cells[0] += weight;
+    if (target_.has_classes()) {
+      const int32_t* labels = labels_at(position);
+      for (std::size_t o = 0; o < n_outputs; ++o) {
+        cells[(1 + o * target_.n_classes + labels[o]) * Stride] += weight;
+      }
+    } else {
+      const double* numbers = numbers_at(position);
+      for (std::size_t o = 0; o < n_outputs; ++o) {
+        cells[(1 + o) * Stride] += weight * (numbers[o] - centres_[o]);
+      }
+    }
+  }
+
   std::size_t start_of(uint32_t position) const {
     return std::size_t{rows_.samples[position].row} * target_.n_outputs;
   }

@@ -15,14 +15,16 @@ class TwoClasses {
   NodeSummary open(NodeRows rows) {
     samples_ = rows.samples;
     double* const signed_weights = signed_weights_.room(rows.count);
-    double first = 0, second = 0;
-    for (uint32_t i = 0; i < rows.count; ++i) {
-      const double in_second = samples_[i].weight * samples_[i].label;
-      const double in_first = samples_[i].weight - in_second;
-      signed_weights[i] = in_second - in_first;
-      first += in_first;
-      second += in_second;
+    // Both classes are summed in one addition.
+    static constexpr double kMemberships[2][2] = {{1, 0}, {0, 1}};
+    Doubles<2> totals = 0.0;
+    for (std::size_t i = 0; i < rows.count; ++i) {
+      const Sample& sample = rows.samples[i];
+      signed_weights[i] =
+          bit_cast<double>(bit_cast<uint64_t>(sample.weight) | uint64_t{sample.label} << 63);
+      totals = totals + Doubles<2>::load(kMemberships[sample.label]) * sample.weight;
     }
+    const double first = totals[0], second = totals[1];
     totals_ = {first, second};
     weight_ = first + second;
     shares_ = {first / weight_, second / weight_};
@@ -40,15 +42,16 @@ class TwoClasses {
   double channel(const double* cells, uint32_t) const { return cells[1]; }
 
   template <int Stride>
-  HORNBEAM_INLINE void add_row(double* cells, uint32_t position) const {
-    cells[samples_[position].label * Stride] += samples_[position].weight;
+  HORNBEAM_INLINE auto row_adder(std::size_t position) const {
+    return [cell = std::size_t{samples_[position].label} * Stride,
+            weight = samples_[position].weight](double* cells) { cells[cell] += weight; };
   }
 
   template <int N, class PositionIn>
   HORNBEAM_INLINE Doubles<N> add_rows(double* cells, PositionIn&& position_in) const {
     const auto weights =
         Doubles<N>::from([&](int lane) { return signed_weights_[position_in(lane)]; });
-    const Doubles<N> in_second = weights.at_least(0.0), in_first = in_second - weights;
+    const Doubles<N> in_first = weights.at_least(0.0), in_second = in_first - weights;
     in_first.add_to(cells);
     in_second.add_to(cells + N);
     return in_first + in_second;
@@ -99,7 +102,7 @@ class TwoClasses {
 
   bool logarithmic_;
   const Sample* samples_ = nullptr;
-  Scratch<double> signed_weights_;  // negative for the first class: one load gives both facts
+  Scratch<double> signed_weights_;  // negative for the second class: one load gives both facts
   std::array<double, 2> totals_{}, shares_{};
   double weight_ = 0;
 };

@@ -55,24 +55,31 @@ class BucketSearch {
   template <bool CountsRows>
   void fill() {
     std::fill_n(buckets_, n_buckets_ * stride_, 0.0);
-    const Crit& criterion = search_.criterion;
-    const Keys<N> base = Keys<N>::load(base_), shift = Keys<N>::load(shift_);
-    const Keys<N> stride = static_cast<uint32_t>(stride_);
-    const Keys<N> lanes = Keys<N>::from([](int lane) { return lane; });
+    using Wide = Keys<kWideLanes>;
+    const Wide base = across_rows<N>([&](int lane) { return base_[lane]; });
+    const Wide shift = across_rows<N>([&](int lane) { return shift_[lane]; });
+    const Wide lanes = across_rows<N>([](int lane) { return lane; });
+    const Wide stride = static_cast<uint32_t>(stride_);
     const std::size_t count_cell = n_cells() * N;
     double* const buckets = buckets_;
+    const int n_live = n_live_;
     constexpr uint32_t kChunk = 64;
     alignas(64) uint32_t places[kChunk * N];
+    const uint32_t* live_places[N];
+    for (int l = 0; l < N; ++l) live_places[l] = places + live_[l];
+
     for (uint32_t first = 0, n_rows = search_.n_rows(); first < n_rows; first += kChunk) {
-      const uint32_t count = std::min(kChunk, n_rows - first);
-      for (uint32_t i = 0; i < count; ++i) {
-        (((Keys<N>::load(block_.row(first + i)) - base) >> shift) * stride + lanes)
-            .store(places + i * N);
+      const std::size_t count = std::min(kChunk, n_rows - first);
+      const uint32_t* const keys = block_.row(first);
+      for (std::size_t i = 0; i < count * N; i += kWideLanes) {
+        (((Wide::load(keys + i) - base) >> shift) * stride + lanes).store(places + i);
       }
-      for (uint32_t i = 0; i < count; ++i) {
-        for (int l = 0; l < n_live_; ++l) {
-          double* const cells = buckets + places[i * N + live_[l]];
-          criterion.template add_row<N>(cells, first + i);
+      for (std::size_t i = 0; i < count; ++i) {
+        const auto add_row = search_.criterion.template row_adder<N>(first + i);
+        for (int l = 0; l < N; ++l) {
+          if (l == n_live) break;
+          double* const cells = buckets + live_places[l][i * N];
+          add_row(cells);
           if (CountsRows) cells[count_cell] += 1;
         }
       }
@@ -159,7 +166,7 @@ class BucketSearch {
   const bool counts_rows_;  // in one more cell
   bool is_coarse_ = false;
   uint32_t shift_[N], base_[N], last_[N];
-  int live_[N], n_live_ = 0;
+  int live_[N] = {}, n_live_ = 0;
   uint32_t n_buckets_ = 0;
   std::size_t stride_;
   double *buckets_, *bounds_;

@@ -13,10 +13,18 @@ struct Lane {
   bool missing_left;
 };
 
+// Work that is the same for every row takes several rows at a time.
+constexpr int kWideLanes = 16;
+
+template <int N, class ValueOf>
+HORNBEAM_INLINE Keys<kWideLanes> across_rows(ValueOf&& value_of) {
+  return Keys<kWideLanes>::from([&](int i) { return value_of(i % N); });
+}
+
 template <int N>
 class KeyBlock {
  public:
-  // `keys` needs room for N keys a row.
+  // `keys` needs room for N keys a row, and for kWideLanes more.
   template <class Crit>
   HORNBEAM_INLINE KeyBlock(const Search<Crit>& search, const Lane* lanes, int n_lanes,
                            uint32_t* keys)
@@ -38,8 +46,6 @@ class KeyBlock {
   HORNBEAM_INLINE uint32_t* row(uint32_t position) const {
     return keys_ + std::size_t{position} * N;
   }
-  HORNBEAM_INLINE Keys<N> low() const { return Keys<N>::load(low_); }
-  HORNBEAM_INLINE Keys<N> span() const { return Keys<N>::load(span_); }
   HORNBEAM_INLINE const Doubles<N>& direction() const { return direction_; }
   int n_lanes() const { return n_lanes_; }
   uint32_t low(int lane) const { return low_[lane]; }
@@ -86,12 +92,23 @@ class KeyBlock {
     }
   }
 
+  // Lends the reader the lanes that still hold the table's own keys.
+  void share_keys(KeyReader& reader) const {
+    for (int lane = 0; lane < n_lanes_; ++lane) {
+      const uint32_t column = lanes_[lane].column;
+      if (is_random_ || met_missing(lane) || reader.level_places(column)) continue;
+      reader.remember_keys(column, keys_ + lane, N);
+    }
+  }
+
  private:
   HORNBEAM_INLINE void gather(KeyReader& reader) {
     const RankedTable& table = reader.table();
+    reader.forget_keys();
+    uint32_t* const block = keys_;
     Keys<N> least = UINT32_MAX, below_first = UINT32_MAX, last = 0;
-    const auto keep = [&](uint32_t position, const Keys<N>& keys) {
-      keys.store(row(position));
+    const auto keep = [&](std::size_t position, const Keys<N>& keys) {
+      keys.store(block + position * N);
       least = least.at_most(keys);
       below_first = below_first.at_most(keys - 1);  // the missing key wraps round, out of the way
       last = last.at_least(keys);
@@ -113,12 +130,25 @@ class KeyBlock {
       const Sample* const samples = reader.rows().samples;
       const uint8_t* const matrix = table.row(0);
       const std::size_t stride = table.row_bytes();
-      for (uint32_t i = 0, count = n_rows_; i < count; ++i) {
+      const auto read = [&](std::size_t i) HORNBEAM_INLINE_LAMBDA {
         const uint8_t* const bytes = matrix + samples[i].row * stride;
         const auto words =
             Keys<N>::from([&](int lane) { return RankedTable::word_at(bytes + offsets[lane]); });
         keep(i, (words & mask) + bias);
+      };
+      // The rows of a large node are not in the cache.
+      constexpr std::size_t kLead = 24, kLeastUncachedBytes = 128 << 10;
+      const std::size_t count = n_rows_;
+      std::size_t i = 0;
+      if (count * stride >= kLeastUncachedBytes) {
+        const auto [first, last] = std::minmax_element(offsets, offsets + N);
+        for (const std::size_t from = *first, to = *last; i + kLead < count; ++i) {
+          prefetch(matrix, samples[i + kLead].row * stride + from);
+          prefetch(matrix, samples[i + kLead].row * stride + to);
+          read(i);
+        }
       }
+      for (; i < count; ++i) read(i);
     }
     const Keys<N> first = below_first + 1;
     least.store(least_);

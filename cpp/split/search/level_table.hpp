@@ -44,7 +44,7 @@ class LevelTable {
     std::fill_n(cells_.room(count * n_cells_), count * n_cells_, 0.0);
     for (uint32_t i = 0; i < n_rows; ++i) {
       keys[i] = index_by_key_[keys[i]];
-      search.criterion.template add_row<1>(&cells_[keys[i] * n_cells_], i);
+      search.criterion.template row_adder<1>(i)(&cells_[keys[i] * n_cells_]);
     }
     for (uint32_t l = 0; l < count; ++l) {
       levels_[l].weight = search.criterion.template weight<1>(cells(l))[0];

@@ -18,10 +18,10 @@ HORNBEAM_INLINE void search_by_network(Search<Crit>& search, const KeyBlock<N>& 
   const int position_bits = bit_width(n_rows - 1);
   const uint32_t position_mask = (1u << position_bits) - 1;
   uint32_t* const keys = block.row(0);
-  const Keys<N> low = block.low();
-  Keys<N> position = 0;
-  for (uint32_t i = 0; i < n_rows; ++i, position = position + 1) {
-    ((Keys<N>::load(keys + i * N) - low) << position_bits | position).store(keys + i * N);
+  const Keys<kWideLanes> low = across_rows<N>([&](int lane) { return block.low(lane); });
+  auto position = Keys<kWideLanes>::from([](int i) { return i / N; });
+  for (uint32_t i = 0; i < n_rows * N; i += kWideLanes, position = position + kWideLanes / N) {
+    ((Keys<kWideLanes>::load(keys + i) - low) << position_bits | position).store(keys + i);
   }
   sort_lanes<N>(keys, n_rows);
 
