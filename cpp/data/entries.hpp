@@ -23,6 +23,15 @@ inline int bit_width(uint64_t value) {
 #endif
 }
 
+// The index of the lowest bit that is set; one must be.
+inline int lowest_bit(uint64_t value) {
+#ifdef __GNUC__
+  return __builtin_ctzll(value);
+#else
+  return bit_width(value & (0 - value)) - 1;
+#endif
+}
+
 // Sorts by key, stably. Returns whichever of the two arrays holds the result.
 Entry* sort_entries(Entry* entries, Entry* spare, std::size_t count);
 

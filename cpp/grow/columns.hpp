@@ -33,7 +33,7 @@ class LiveColumns {
     columns.clear();
     for (uint32_t w = 0; w < (words_ ? words_->size() : 1); ++w) {
       for (uint64_t word = words_ ? (*words_)[w] : first_word_; word; word &= word - 1) {
-        columns.push_back(w * 64 + bit_width(word & (0 - word)) - 1);
+        columns.push_back(w * 64 + lowest_bit(word));
       }
     }
   }

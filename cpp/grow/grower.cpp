@@ -248,27 +248,12 @@ void Grower::divide(const Bud& bud, Split& split) {
 // Turns a cut in the tree's order into a branch for each level in the node.
 void Grower::list_levels(Split& split) {
   const RankedColumn& column = problem_.table.column(split.column);
-  const uint32_t n_rows = reader_.rows().count;
-  if (is_listed_.size() <= column.last_key) is_listed_.resize(column.last_key + 1);
-  Entry* const entries = entries_.room(n_rows + 1);
-  uint8_t* const is_listed = is_listed_.data();
-  uint32_t count = 0;
-  reader_.with_key_at(split.column, [&](auto key_at) {
-    for (uint32_t i = 0; i < n_rows; ++i) {
-      const uint32_t key = key_at(i);
-      entries[count] = make_entry(key, 0);
-      count += !std::exchange(is_listed[key], 1);
-    }
-  });
-  const Entry* const sorted = sort_entries(entries, spare_entries_.room(count), count);
   const uint32_t* const places = reader_.level_places(split.column);
   router_.set(split, column);
   router_.with_branch_of([&](auto branch_of) {
-    for (uint32_t l = 0; l < count; ++l) {
-      const uint32_t key = key_of(sorted[l]);
-      is_listed[key] = 0;
+    distinct_keys_.for_each(reader_, split.column, [&](uint32_t key) {
       split.levels.push_back({key, branch_of(places[key])});
-    }
+    });
   });
 }
 

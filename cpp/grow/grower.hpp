@@ -8,6 +8,7 @@
 #include "grow/grown_tree.hpp"
 #include "grow/options.hpp"
 #include "grow/tree_rows.hpp"
+#include "split/distinct_keys.hpp"
 #include "split/gain_ratio.hpp"
 
 namespace hornbeam {
@@ -88,8 +89,7 @@ class Grower {
   bool is_pure_ = false;
   std::vector<uint32_t> columns_, constants_;
   std::vector<Bud> stack_;
-  std::vector<uint8_t> is_listed_;
-  Scratch<Entry> entries_, spare_entries_;
+  DistinctKeys distinct_keys_;
 
   // What divide() found.
   struct Division {

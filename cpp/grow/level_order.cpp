@@ -17,8 +17,9 @@ double draw_deviate(Random& random) {
 }
 
 // One number a row, centred: its classes or outputs along a random direction.
-std::vector<double> project_targets(const NodeRows& rows, const Target& target, Random& random) {
-  std::vector<double> direction(target.value_size()), scores(rows.count);
+BlockVector<double> project_targets(const NodeRows& rows, const Target& target, Random& random) {
+  std::vector<double> direction(target.value_size());
+  BlockVector<double> scores(rows.count);
   for (double& each : direction) each = draw_deviate(random);
   double weight = 0, sum = 0;
   for (uint32_t i = 0; i < rows.count; ++i) {
@@ -41,7 +42,7 @@ struct LevelSums {
 // A one-way random-effects model of the scores, fitted by moments.
 class LevelEffects {
  public:
-  LevelEffects(KeyReader& reader, uint32_t column, const std::vector<double>& scores)
+  LevelEffects(KeyReader& reader, uint32_t column, const BlockVector<double>& scores)
       : levels_(reader.table().column(column).last_key + 1) {
     const NodeRows& rows = reader.rows();
     double total = 0;
@@ -92,7 +93,7 @@ class LevelEffects {
 
 void order_levels(KeyReader& reader, const Target& target, Random random) {
   const RankedTable& table = reader.table();
-  std::vector<double> scores;
+  BlockVector<double> scores;
   std::vector<std::pair<double, uint32_t>> order;
   for (uint32_t c = 0; c < table.n_columns(); ++c) {
     const RankedColumn& column = table.column(c);
@@ -111,9 +112,9 @@ void order_levels(KeyReader& reader, const Target& target, Random random) {
                          key);
     }
     std::sort(order.begin(), order.end());
-    std::vector<uint32_t> places(column.last_key + 1, kMissingKey);
+    uint32_t* const places = reader.new_level_places(c);
+    places[kMissingKey] = kMissingKey;
     for (uint32_t i = 0; i < order.size(); ++i) places[order[i].second] = i + 1;
-    reader.set_level_places(c, std::move(places));
   }
 }
 

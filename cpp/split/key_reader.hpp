@@ -1,7 +1,6 @@
 // Reads one column's keys for the rows of a node, from a dense or a sparse table.
 #pragma once
 
-#include <utility>
 #include <vector>
 
 #include "data/entries.hpp"
@@ -33,13 +32,13 @@ class KeyReader {
   // Where each key of a nominal column stands in the tree's order of its levels, or null if it has
   // none. An ordered column is searched like a numeric one, on these places.
   const uint32_t* level_places(uint32_t column) const {
-    return level_places_.empty() || level_places_[column].empty() ? nullptr
-                                                                  : level_places_[column].data();
+    return level_places_.empty() ? nullptr : level_places_[column].data();
   }
   bool has_level_places() const { return !level_places_.empty(); }
-  void set_level_places(uint32_t column, std::vector<uint32_t> places) {
+  // Room for the caller to write a column's order in.
+  uint32_t* new_level_places(uint32_t column) {
     level_places_.resize(table_.n_columns());
-    level_places_[column] = std::move(places);
+    return level_places_[column].room(table_.column(column).last_key + 1);
   }
 
   // Calls use(key_at), where key_at(position) is specialised for the kind of table.
@@ -83,7 +82,7 @@ class KeyReader {
 
   const RankedTable& table_;
   NodeRows rows_{};
-  std::vector<std::vector<uint32_t>> level_places_;
+  std::vector<Scratch<uint32_t>> level_places_;
   std::vector<StridedKeys> remembered_;
   std::vector<Place> places_;
   uint32_t stamp_ = 0;

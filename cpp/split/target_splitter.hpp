@@ -5,6 +5,7 @@
 
 #include "data/entries.hpp"
 #include "simd/scratch.hpp"
+#include "split/distinct_keys.hpp"
 #include "split/random_cut.hpp"
 #include "split/splitter.hpp"
 

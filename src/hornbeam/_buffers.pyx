@@ -60,6 +60,7 @@ cdef extern from "hornbeam/scorer.hpp" namespace "hornbeam" nogil:
 # GIL, which can take milliseconds to win back in a busy server.
 cdef double BRIEF_NS = 3e5
 cdef double INSTANT_NS = 1e4
+cdef size_t MOST_REQUEST_ROWS = 256
 
 cdef object empty = np.empty, ndarray = np.ndarray
 cdef object FLOAT64 = np.dtype(np.float64), INT64 = np.dtype(np.int64)
@@ -162,6 +163,8 @@ cdef class ForestBuffers(HeldBuffers):
         self.forest.reset(new Forest(infos, self.n_outputs, n_classes, blobs))
         self.takes_numbers = schema.takes_numbers
         self.brief_rows = <size_t>max(BRIEF_NS / self.forest.get().rough_ns(1), 1.0)
+        # A batch is worth threads sooner than a request, whose idle workers would burden a server.
+        self.brief_rows = min(self.brief_rows, max(self.brief_rows // 3, MOST_REQUEST_ROWS))
 
     def is_ready(self, X):
         """Whether `X` is a small matrix that `score` can take as it is, with no encoding."""

@@ -70,16 +70,15 @@ class StagedRows {
     return slot(row, column)[(doubled_ & missing_right) << plan_.has_nominal];
   }
 
-  // The nominal_key of a value in a nominal column.
-  uint32_t level_key(std::size_t row, uint32_t column) const {
-    const uint32_t* words = slot(row, column);
+  // The nominal_key in the slot of a nominal column.
+  static uint32_t level_key(const uint32_t* words) {
     return 8 * (0 - BitProbe::kBias - words[0]) + bit_cast<BitProbe>(words[1]).bit_index;
   }
 
   // The whole routing rule. Faster loops settle what two unequal keys can, and come here otherwise.
   bool goes_right(std::size_t row, const PackedTree& tree, const PackedNode& split) const {
     if (split.test != Tests::thresholds) {
-      return tree.level_set(split).sends_right(level_key(row, split.column));
+      return tree.level_set(split).sends_right(level_key(slot(row, split.column)));
     }
     const uint32_t value = key(row, split.column, tree.sends_missing_right(split));
     if (value == kUnseenOrdinalKey) return sends_unseen_right(split.key);

@@ -87,6 +87,7 @@ class Walks {
              (walk = step<Link, kDoubled, kProbes, kWary>(walk, count)) < count;) {
           step_with_care(walk++);
         }
+        if constexpr (kWary && kProbes) step_past_lists<Link, kDoubled>();
       }
       count = sweep<Link>(count);
     }
@@ -103,12 +104,13 @@ class Walks {
       const uint8_t* node = nodes_[i];
       const uint64_t key = load<uint32_t>(node);
       const auto link = load<Link>(node + 4);
-      const uint8_t* slot = reinterpret_cast<const uint8_t*>(keys_[i]) +
-                            (std::size_t{link & slot_mask} << (1 + kDoubled + kProbes));
+      const uint8_t* slot = slot_of<kDoubled, kProbes>(i, link & slot_mask);
       const auto value = load<uint32_t>(slot);
-      if (kWary &&
-          HORNBEAM_RARELY((link & list_flags) == list_flags || value == kUnseenOrdinalKey)) {
-        return false;
+      if (kWary && HORNBEAM_RARELY(value == kUnseenOrdinalKey)) return false;
+      if (kWary && kProbes && (link & list_flags) == list_flags) {
+        at_lists_[n_at_lists_++] = i;
+        HORNBEAM_PREFETCH(node + key);
+        return true;
       }
       const uint64_t margin = key - value;  // negative to go right
       if (HORNBEAM_RARELY(margin == 0)) return false;
@@ -134,6 +136,26 @@ class Walks {
     return walk;
   }
 
+  template <bool kDoubled, bool kProbes>
+  const uint8_t* slot_of(std::size_t walk, std::size_t slot_bits) const {
+    return reinterpret_cast<const uint8_t*>(keys_[walk]) + (slot_bits << (1 + kDoubled + kProbes));
+  }
+
+  // A pass sets aside the walks that stand at a list of levels, which gives the lists time to load.
+  template <class Link, bool kDoubled>
+  void step_past_lists() {
+    for (; n_at_lists_ != 0; --n_at_lists_) {
+      const std::size_t walk = at_lists_[n_at_lists_ - 1];
+      const uint8_t* node = nodes_[walk];
+      const auto link = load<Link>(node + 4);
+      const uint8_t* slot = slot_of<kDoubled, true>(walk, link & links_.slot_mask);
+      const uint32_t level = StagedRows::level_key(reinterpret_cast<const uint32_t*>(slot));
+      const bool right = LevelSet{node + load<uint32_t>(node), true}.sends_right(level);
+      nodes_[walk] = node + ((link >> links_.offset_shift) + right) * (4 + sizeof(Link));
+      HORNBEAM_PREFETCH(nodes_[walk]);
+    }
+  }
+
   template <class Link>
   std::size_t sweep(std::size_t count) {
     std::size_t n_left = 0;
@@ -148,7 +170,7 @@ class Walks {
     return n_left;
   }
 
-  // What staged rows cannot settle: a tie, a list of levels, or an ordinal level that is unknown.
+  // What staged rows cannot settle: a tie, or an ordinal level that is unknown.
   HORNBEAM_NOINLINE void step_with_care(std::size_t walk) {
     const auto n_rows = static_cast<uint32_t>(tile_.n_rows);
     const PackedTree& tree = tile_.trees[ids_[walk] / n_rows];
@@ -163,6 +185,7 @@ class Walks {
   const uint8_t* nodes_[kCapacity];
   const uint32_t* keys_[kCapacity];
   uint32_t ids_[kCapacity];
+  std::size_t at_lists_[kCapacity], n_at_lists_ = 0;
   const uint8_t* leaves_[kCapacity];  // by id, which counts the tile's rows tree by tree
 };
 

@@ -87,7 +87,7 @@ class KeyBlock {
     uint32_t contenders = 0;
     for (int lane = 0; lane < N; ++lane) contenders |= uint32_t{gains[lane] >= floor} << lane;
     for (; contenders; contenders &= contenders - 1) {
-      const int lane = bit_width(contenders & (0 - contenders)) - 1;
+      const int lane = lowest_bit(contenders);
       offer(lane, gains[lane], key_at(lane, static_cast<uint32_t>(places[lane])));
     }
   }
@@ -102,85 +102,99 @@ class KeyBlock {
   }
 
  private:
-  HORNBEAM_INLINE void gather(KeyReader& reader) {
-    const RankedTable& table = reader.table();
-    reader.forget_keys();
-    uint32_t* const block = keys_;
-    Keys<N> least = UINT32_MAX, below_first = UINT32_MAX, last = 0;
-    const auto keep = [&](std::size_t position, const Keys<N>& keys) {
-      keys.store(block + position * N);
+  // The range of the keys in each lane.
+  struct Extent {
+    HORNBEAM_INLINE Extent() : least(UINT32_MAX), below_first(UINT32_MAX), last(0) {}
+    HORNBEAM_INLINE void include(const Keys<N>& keys) {
       least = least.at_most(keys);
       below_first = below_first.at_most(keys - 1);  // the missing key wraps round, out of the way
       last = last.at_least(keys);
-    };
-    if (table.is_sparse() || has_levels(reader)) {
-      read_lane_by_lane(reader);
-      for (uint32_t i = 0; i < n_rows_; ++i) keep(i, Keys<N>::load(row(i)));
-    } else {
-      // A lane that is not in use reads the first column through an empty mask.
-      const auto column = [&](int lane) -> const RankedColumn& {
-        return table.column(lanes_[lane < n_lanes_ ? lane : 0].column);
-      };
-      const auto mask =
-          Keys<N>::from([&](int lane) { return lane < n_lanes_ ? column(lane).mask : 0; });
-      const auto bias =
-          Keys<N>::from([&](int lane) { return lane < n_lanes_ ? column(lane).bias : 1; });
-      std::size_t offsets[N];
-      for (int lane = 0; lane < N; ++lane) offsets[lane] = column(lane).offset;
-      const Sample* const samples = reader.rows().samples;
-      const uint8_t* const matrix = table.row(0);
-      const std::size_t stride = table.row_bytes();
-      const auto read = [&](std::size_t i) HORNBEAM_INLINE_LAMBDA {
-        const uint8_t* const bytes = matrix + samples[i].row * stride;
-        const auto words =
-            Keys<N>::from([&](int lane) { return RankedTable::word_at(bytes + offsets[lane]); });
-        keep(i, (words & mask) + bias);
-      };
-      // The rows of a large node are not in the cache.
-      constexpr std::size_t kLead = 24, kLeastUncachedBytes = 128 << 10;
-      const std::size_t count = n_rows_;
-      std::size_t i = 0;
-      if (count * stride >= kLeastUncachedBytes) {
-        const auto [first, last] = std::minmax_element(offsets, offsets + N);
-        for (const std::size_t from = *first, to = *last; i + kLead < count; ++i) {
-          prefetch(matrix, samples[i + kLead].row * stride + from);
-          prefetch(matrix, samples[i + kLead].row * stride + to);
-          read(i);
-        }
-      }
-      for (; i < count; ++i) read(i);
     }
-    const Keys<N> first = below_first + 1;
-    least.store(least_);
+    Keys<N> least, below_first, last;
+  };
+
+  HORNBEAM_INLINE void gather(KeyReader& reader) {
+    reader.forget_keys();
+    Extent extent;
+    const bool is_sparse = reader.table().is_sparse();
+    is_sparse ? read_sparse(reader) : read_dense(reader, extent);
+    if ((reader.has_level_places() && put_levels_in_order(reader)) || is_sparse) {
+      extent = Extent();
+      for (uint32_t i = 0; i < n_rows_; ++i) extent.include(Keys<N>::load(row(i)));
+    }
+    const Keys<N> first = extent.below_first + 1;
+    extent.least.store(least_);
     first.store(first_present_);
-    last.store(last_present_);
+    extent.last.store(last_present_);
     first.store(low_);
-    (last - first).store(span_);
+    (extent.last - first).store(span_);
     bool any_missing = false;
     for (int lane = 0; lane < N; ++lane) any_missing |= met_missing(lane);
     if (any_missing) place_missing();
   }
 
-  HORNBEAM_INLINE bool has_levels(const KeyReader& reader) const {
-    if (!reader.has_level_places()) return false;
-    bool any = false;
-    for (int lane = 0; lane < n_lanes_; ++lane)
-      any |= reader.level_places(lanes_[lane].column) != nullptr;
-    return any;
+  HORNBEAM_INLINE void read_dense(const KeyReader& reader, Extent& extent) {
+    const RankedTable& table = reader.table();
+    const RankedColumn* columns[N];
+    std::size_t offsets[N];
+    for (int lane = 0; lane < N; ++lane) {
+      columns[lane] = &table.column(lanes_[std::min(lane, n_lanes_ - 1)].column);
+      offsets[lane] = columns[lane]->offset;
+    }
+    // A lane that is not in use has an empty mask, and so one key.
+    const Keys<N> lane_numbers = Keys<N>::from([](int lane) { return lane; });
+    const Keys<N> mask = Keys<N>::if_less(
+        lane_numbers, n_lanes_, Keys<N>::from([&](int lane) { return columns[lane]->mask; }), 0);
+    const Keys<N> bias = Keys<N>::if_less(
+        lane_numbers, n_lanes_, Keys<N>::from([&](int lane) { return columns[lane]->bias; }), 1);
+    const Sample* const samples = reader.rows().samples;
+    const uint8_t* const matrix = table.row(0);
+    const std::size_t stride = table.row_bytes(), count = n_rows_;
+    uint32_t* const block = keys_;
+    const auto read = [&](std::size_t i) HORNBEAM_INLINE_LAMBDA {
+      const uint8_t* const bytes = matrix + samples[i].row * stride;
+      const auto words =
+          Keys<N>::from([&](int lane) { return RankedTable::word_at(bytes + offsets[lane]); });
+      const Keys<N> keys = (words & mask) + bias;
+      keys.store(block + i * N);
+      extent.include(keys);
+    };
+    // The rows of a large node are not in the cache.
+    constexpr std::size_t kLead = 24, kLeastUncachedBytes = 128 << 10;
+    std::size_t i = 0;
+    if (count * stride >= kLeastUncachedBytes) {
+      const auto [first, last] = std::minmax_element(offsets, offsets + N);
+      for (const std::size_t from = *first, to = *last; i + kLead < count; ++i) {
+        prefetch(matrix, samples[i + kLead].row * stride + from);
+        prefetch(matrix, samples[i + kLead].row * stride + to);
+        read(i);
+      }
+    }
+    for (; i < count; ++i) read(i);
   }
 
-  void read_lane_by_lane(KeyReader& reader) {
+  void read_sparse(KeyReader& reader) {
     std::fill_n(keys_, std::size_t{n_rows_} * N, 1);
     for (int lane = 0; lane < n_lanes_; ++lane) {
-      const uint32_t* const places = reader.level_places(lanes_[lane].column);
-      uint32_t* const keys = keys_ + lane;
       reader.with_key_at(lanes_[lane].column, [&](auto key_at) {
-        for (std::size_t i = 0, count = n_rows_; i < count; ++i) {
-          const uint32_t key = key_at(static_cast<uint32_t>(i));
-          keys[i * N] = places ? places[key] : key;
-        }
+        for (uint32_t i = 0; i < n_rows_; ++i) row(i)[lane] = key_at(i);
       });
     }
+  }
+
+  // Returns whether any lane holds levels.
+  HORNBEAM_INLINE bool put_levels_in_order(const KeyReader& reader) {
+    uint32_t with_levels = 0;
+    for (int lane = 0; lane < n_lanes_; ++lane) {
+      with_levels |= uint32_t{reader.level_places(lanes_[lane].column) != nullptr} << lane;
+    }
+    for (uint32_t left = with_levels; left; left &= left - 1) {
+      const uint32_t* const places = reader.level_places(lanes_[lowest_bit(left)].column);
+      uint32_t* const keys = keys_ + lowest_bit(left);
+      for (std::size_t i = 0, end = std::size_t{n_rows_} * N; i < end; i += N)
+        keys[i] = places[keys[i]];
+    }
+    return with_levels != 0;
   }
 
   // Missing values get the key just outside those present, which keeps the span tight.

@@ -17,35 +17,25 @@ class LevelTable {
   // Levels are numbered in the order of their keys.
   void fill(Search<Crit>& search, uint32_t column) {
     const uint32_t n_rows = search.n_rows();
-    if (rows_by_key_.size() <= search.column(column).last_key) {
-      rows_by_key_.resize(search.column(column).last_key + 1);
-      index_by_key_.resize(rows_by_key_.size());
-    }
-    uint32_t* const keys = level_of_row_.room(n_rows);
-    Entry* const present = search.entries.room(n_rows + 1);
-    uint32_t count = 0;
-    search.reader.with_key_at(column, [&](auto key_at) {
-      for (uint32_t i = 0; i < n_rows; ++i) {
-        keys[i] = key_at(i);
-        present[count] = make_entry(keys[i], 0);
-        count += rows_by_key_[keys[i]]++ == 0;
-      }
+    uint32_t* const index_by_key = index_by_key_.room(search.column(column).last_key + 1);
+    levels_.clear();
+    distinct_keys_.for_each(search.reader, column, [&](uint32_t key) {
+      index_by_key[key] = size();
+      levels_.push_back({key, 0, 0});
     });
-    const Entry* const sorted = sort_own_entries(search, count);
-    levels_.resize(count);
-    for (uint32_t l = 0; l < count; ++l) {
-      const uint32_t key = key_of(sorted[l]);
-      levels_[l] = {key, std::exchange(rows_by_key_[key], 0), 0};
-      index_by_key_[key] = l;
-    }
+    const uint32_t count = size();
     if (count < 2) return;
 
     n_cells_ = search.criterion.n_cells();
     std::fill_n(cells_.room(count * n_cells_), count * n_cells_, 0.0);
-    for (uint32_t i = 0; i < n_rows; ++i) {
-      keys[i] = index_by_key_[keys[i]];
-      search.criterion.template row_adder<1>(i)(&cells_[keys[i] * n_cells_]);
-    }
+    uint32_t* const level_of_row = level_of_row_.room(n_rows);
+    search.reader.with_key_at(column, [&](auto key_at) {
+      for (uint32_t i = 0; i < n_rows; ++i) {
+        const uint32_t level = level_of_row[i] = index_by_key[key_at(i)];
+        ++levels_[level].n_rows;
+        search.criterion.template row_adder<1>(i)(&cells_[level * n_cells_]);
+      }
+    });
     for (uint32_t l = 0; l < count; ++l) {
       levels_[l].weight = search.criterion.template weight<1>(cells(l))[0];
     }
@@ -64,8 +54,8 @@ class LevelTable {
 
  private:
   std::vector<Level> levels_;
-  std::vector<uint32_t> rows_by_key_, index_by_key_;
-  Scratch<uint32_t> level_of_row_;
+  DistinctKeys distinct_keys_;
+  Scratch<uint32_t> index_by_key_, level_of_row_;
   Scratch<double> cells_;
   std::size_t n_cells_ = 0;
 };

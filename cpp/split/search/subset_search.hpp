@@ -127,7 +127,7 @@ class SubsetSearch {
     Subset left(*this);
     uint32_t best_set = 0;
     for (uint32_t step = 1; step < 1u << (levels_.size() - 1); ++step) {
-      const uint32_t set = step ^ step >> 1, level = bit_width(step & (0 - step)) - 1;
+      const uint32_t set = step ^ step >> 1, level = lowest_bit(step);
       left.move(level, set >> level & 1 ? 1 : -1);
       if (improves(left.gain())) best_set = set;
     }

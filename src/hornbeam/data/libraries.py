@@ -10,6 +10,9 @@ import numpy as np
 from hornbeam.data.raw import Declared, Labels, Numbers, Raw, read_array, read_objects
 from hornbeam.data.values import zone_name
 
+# Each query has a fixed cost, which Python beats on a column up to this length.
+_SHORT_POLARS_TEXT = 2048
+
 
 def read_pandas(array: Any, listed: bool = False) -> Raw:
     """Read the NumPy array or the extension array behind a pandas column."""
@@ -52,7 +55,7 @@ def read_polars(series: Any, listed: bool = False) -> Raw:
     dtype = series.dtype
     kind = type(dtype)
     if kind in (pl.String, pl.Categorical, pl.Enum):
-        if listed:
+        if listed or (kind is pl.String and len(series) <= _SHORT_POLARS_TEXT):
             return Labels(series.to_list())
         if kind is pl.Enum:
             return Labels(dtype.categories.to_list(), _polars_codes(series), "ordinal")
