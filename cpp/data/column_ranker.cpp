@@ -8,8 +8,10 @@ namespace {
 
 constexpr double kMostOffsetKeys = 256;
 
+// NaN does too.
 bool fits_float(double value) {
-  return std::abs(value) <= std::numeric_limits<float>::max() && static_cast<float>(value) == value;
+  return !(std::abs(value) > std::numeric_limits<float>::max() ||
+           std::islessgreater(static_cast<float>(value), value));
 }
 
 }  // namespace
@@ -89,9 +91,11 @@ void ColumnRanker::rank(const double* values, std::size_t count, const ColumnRan
                         RankedColumn& column, uint32_t* keys) {
   const double* distinct = distinct_.room(count + 1);
   const bool table_is_small = range.whole_span() <= 4.0 * static_cast<double>(count);
+  const bool is_narrow = std::all_of(values, values + count, fits_float);
   column.last_key = table_is_small ? rank_by_table(values, count, range, keys)
-                                   : rank_by_sorting(values, count, range, keys);
-  if (std::all_of(distinct, distinct + column.last_key, fits_float)) {
+                    : is_narrow    ? rank_floats(values, count, keys)
+                                   : rank_doubles(values, count, range, keys);
+  if (is_narrow) {
     column.narrow_values.resize(column.last_key);
     std::transform(distinct, distinct + column.last_key, column.narrow_values.begin(),
                    [](double value) { return static_cast<float>(value); });
@@ -119,22 +123,52 @@ uint32_t ColumnRanker::rank_by_table(const double* values, std::size_t count,
   return n_keys;
 }
 
-// Sorts on the leading 32 bits in which values differ, then each run of equal keys on the rest.
-uint32_t ColumnRanker::rank_by_sorting(const double* values, std::size_t count,
-                                       const ColumnRange& range, uint32_t* keys) {
-  const uint64_t base = to_ordered(range.lowest);
-  const int shift = std::max(bit_width(to_ordered(range.highest) - base) - 32, 0);
-  const auto bits_at = [&](uint32_t row) { return to_ordered(values[row]) - base; };
+// Sorts the present values by key_for(value), and returns them with the other array, for scratch.
+template <class KeyFor>
+ColumnRanker::Sorted ColumnRanker::sort_present(const double* values, std::size_t count,
+                                                uint32_t* keys, KeyFor key_for) {
   Entry* const first = entries_.room(count);
   Entry* const second = spare_.room(count);
   std::size_t n_present = 0;
   for (uint32_t row = 0; row < count; ++row) {
     keys[row] = kMissingKey;
-    first[n_present] = make_entry(static_cast<uint32_t>(bits_at(row) >> shift), row);
+    first[n_present] = make_entry(key_for(values[row]), row);
     n_present += !std::isnan(values[row]);
   }
   Entry* const sorted = sort_entries(first, second, n_present);
-  Entry* const spare = sorted == first ? second : first;
+  return {sorted, sorted == first ? second : first, n_present};
+}
+
+// A float32 is its own sort key, so the values need not be looked up again.
+uint32_t ColumnRanker::rank_floats(const double* values, std::size_t count, uint32_t* keys) {
+  constexpr uint32_t kSign = 0x80000000;
+  // Negates the magnitude of a negative number, without a branch on the sign.
+  const auto flip = [](uint32_t bits) {
+    const uint32_t if_negative = 0 - (bits >> 31);
+    return ((bits & ~kSign) ^ if_negative) - if_negative;
+  };
+  const auto [sorted, spare, n_present] = sort_present(values, count, keys, [&](double value) {
+    return flip(bit_cast<uint32_t>(static_cast<float>(value))) ^ kSign;
+  });
+  double* const distinct = distinct_.data();
+  uint32_t n_keys = 0;
+  for (std::size_t i = 0; i < n_present; ++i) {
+    n_keys += i == 0 || key_of(sorted[i]) != key_of(sorted[i - 1]);
+    distinct[n_keys - 1] = bit_cast<float>(flip(key_of(sorted[i]) ^ kSign));
+    keys[position_of(sorted[i])] = n_keys;
+  }
+  return n_keys;
+}
+
+// Sorts on the leading 32 bits in which values differ, then each run of equal keys on the rest.
+uint32_t ColumnRanker::rank_doubles(const double* values, std::size_t count,
+                                    const ColumnRange& range, uint32_t* keys) {
+  const uint64_t base = to_ordered(range.lowest);
+  const int shift = std::max(bit_width(to_ordered(range.highest) - base) - 32, 0);
+  const auto bits_at = [&](uint32_t row) { return to_ordered(values[row]) - base; };
+  const auto [sorted, spare, n_present] = sort_present(values, count, keys, [=](double value) {
+    return static_cast<uint32_t>((to_ordered(value) - base) >> shift);
+  });
 
   uint32_t n_keys = 0;
   const auto give_key = [&](Entry entry, bool is_new) {

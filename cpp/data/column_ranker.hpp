@@ -46,8 +46,16 @@ class ColumnRanker {
  private:
   uint32_t rank_by_table(const double* values, std::size_t count, const ColumnRange& range,
                          uint32_t* keys);
-  uint32_t rank_by_sorting(const double* values, std::size_t count, const ColumnRange& range,
-                           uint32_t* keys);
+  uint32_t rank_floats(const double* values, std::size_t count, uint32_t* keys);
+  uint32_t rank_doubles(const double* values, std::size_t count, const ColumnRange& range,
+                        uint32_t* keys);
+
+  struct Sorted {
+    Entry *entries, *spare;
+    std::size_t count;
+  };
+  template <class KeyFor>
+  Sorted sort_present(const double* values, std::size_t count, uint32_t* keys, KeyFor key_for);
 
   Scratch<Entry> entries_, spare_;
   Scratch<uint32_t> table_;

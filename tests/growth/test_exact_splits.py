@@ -74,6 +74,18 @@ def test_large_nodes_give_the_tree_that_plain_sorting_gives(task, seed, use_inst
         assert_same_tree(builder.grow_tree(options, problem.weights), plain)
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("task", [("entropy", 2, 1), ("squared_error", 0, 1)], ids=str)
+def test_limits_rule_out_only_the_buckets_that_they_should(task, seed):
+    problem = make_problem(task, seed, n_rows=5000, n_columns=4, levels=False)
+    directions = np.array([1, -1, -1, 1], np.int8)
+    options = GrowthOptions(task[0], min_weight_fraction_leaf=0.02, monotonic=directions)
+    builder = problem.builder()
+    plain = builder.grow_tree(replace(options, search_method="sorted"), problem.weights)
+    assert plain.n_leaves > 2
+    assert_same_tree(builder.grow_tree(options, problem.weights), plain)
+
+
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
 @pytest.mark.parametrize("n_classes", [2, 5])
 def test_classes_are_parted_as_in_scikit_learn(criterion, n_classes):

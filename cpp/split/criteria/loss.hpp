@@ -11,6 +11,7 @@
 //   predictions<N>(cells, weight)                 of the two sides, if kHasDirection
 //   prediction_noise()                            their rounding error
 //   bound<N>(before, bucket)                      the most gain inside a bucket, if kHasBound
+//   excess_range<N>(before, bucket)               there, of the left sum over its share, if both
 //   n_channels(), channel(cells, k)               the sums by which levels are put in order
 //
 // Gini is squared error, and entropy is Poisson deviance, on one 0/1 channel for each class. So two

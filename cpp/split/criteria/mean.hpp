@@ -99,6 +99,14 @@ class Mean {
         .at_least(gain_of<N>(end - least_above, bottom));
   }
 
+  template <int N>
+  HORNBEAM_INLINE Pair<N> excess_range(const double* before, const double* bucket) const {
+    const Doubles<N> excess = sum<N>(before) - weight<N>(before) * shift_,
+                     drift = weight<N>(bucket) * std::abs(shift_);
+    return {excess + Doubles<N>::load(bucket + 2 * N) - drift,
+            excess + Doubles<N>::load(bucket + N) + drift};
+  }
+
  private:
   HORNBEAM_INLINE void sum_around(double centre) {
     const NodeRows rows = rows_;

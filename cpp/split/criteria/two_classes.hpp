@@ -83,13 +83,24 @@ class TwoClasses {
         .at_least(gain_of<N>(first, second + Doubles<N>::load(bucket + N)));
   }
 
+  template <int N>
+  HORNBEAM_INLINE Pair<N> excess_range(const double* before, const double* bucket) const {
+    const Doubles<N> first = Doubles<N>::load(before), second = Doubles<N>::load(before + N);
+    return {excess<N>(first + Doubles<N>::load(bucket), second),
+            excess<N>(first, second + Doubles<N>::load(bucket + N))};
+  }
+
  private:
+  template <int N>
+  HORNBEAM_INLINE Doubles<N> excess(const Doubles<N>& first, const Doubles<N>& second) const {
+    return second * shares_[0] - first * shares_[1];
+  }
+
   template <int N>
   HORNBEAM_INLINE Doubles<N> gain_of(const Doubles<N>& first, const Doubles<N>& second) const {
     const Sides<N> sides(first + second, weight_);
     if (logarithmic_) return entropy_gain<N>(first, second, sides);
-    const Doubles<N> excess = second * shares_[0] - first * shares_[1];
-    return squared_gain<N>(excess * excess, sides, 2 * weight_);
+    return squared_gain<N>(excess<N>(first, second) * excess<N>(first, second), sides, 2 * weight_);
   }
 
   template <int N>

@@ -98,7 +98,7 @@ class BucketSearch {
     for (uint32_t b = 0; b < n_buckets_; ++b, place = place + 1.0) {
       double* const own = bucket(b);
       if constexpr (Crit::kHasBound) {
-        if (is_coarse_) criterion.template bound<N>(cells, own).store(bounds_ + b * N);
+        if (is_coarse_) allowed_bound(cells, own, n_left).store(bounds_ + b * N);
       }
       for (uint32_t c = 0; c < n_cells(); ++c) {
         const D before = D::load(cells + c * N);
@@ -118,6 +118,36 @@ class BucketSearch {
     block_.offer(found, [&](int lane, uint32_t index) {
       return block_.low(lane) + (index << shift_[lane]);
     });
+  }
+
+  // The bound, or kRefused where the limits rule out the whole bucket.
+  HORNBEAM_INLINE D allowed_bound(const double* before, const double* own,
+                                  const D& n_before) const {
+    const Crit& criterion = search_.criterion;
+    const NodeLimits& limits = *search_.limits;
+    const auto if_sides_reach = [](const D& bound, double least, const D& start, const D& width,
+                                   double total) HORNBEAM_INLINE_LAMBDA {
+      return D::if_less((start + width).at_most(D(total) - start), least, kRefused, bound);
+    };
+    D bound = criterion.template bound<N>(before, own);
+    if (counts_rows_) {
+      bound = if_sides_reach(bound, limits.min_rows, n_before, D::load(own + n_cells() * N),
+                             search_.n_rows());
+    }
+    if (limits.min_weight > 0) {
+      bound = if_sides_reach(bound, limits.min_weight, criterion.template weight<N>(before),
+                             criterion.template weight<N>(own), search_.node_weight);
+    }
+    if constexpr (Crit::kHasDirection) {
+      if (!search_.rules.monotonic.empty()) {
+        // A prediction that rises needs a left side that falls short.
+        const auto [least, most] = criterion.template excess_range<N>(before, own);
+        const D& direction = block_.direction();
+        const double slack = criterion.prediction_noise() * search_.node_weight;
+        bound = D::if_less(slack, (least * direction).at_most(most * direction), kRefused, bound);
+      }
+    }
+    return bound;
   }
 
   void look_inside(int lane) {
