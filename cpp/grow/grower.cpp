@@ -73,6 +73,7 @@ void Grower::grow(const Bud& root, GrownTree& tree) {
     Split* const split = examine(bud) ? find_split(bud) : nullptr;
     if (!split || problem_.in_detail) describe(bud, tree);
     if (split) {
+      tree.nodes[bud.id].weight = weight_;
       divide(bud, *split);
       attach(*split, tree, stack_);
     } else {
@@ -82,8 +83,9 @@ void Grower::grow(const Bud& root, GrownTree& tree) {
 }
 
 void Grower::open(NodeRows rows) {
-  if (rows.samples == reader_.rows().samples && rows.count == reader_.rows().count) return;
+  if (splitter_is_open_ && is_current(rows)) return;
   summary_ = splitter_->open(rows);
+  splitter_is_open_ = true;
 }
 
 bool Grower::examine(const Bud& bud) {
@@ -230,7 +232,10 @@ Split* Grower::split_pair(const Bud& bud) {
 }
 
 void Grower::divide(const Bud& bud, Split& split) {
-  open(rows_of(bud));
+  if (!is_current(rows_of(bud))) {
+    reader_.open(rows_of(bud));
+    splitter_is_open_ = false;
+  }
   if (split.is_cut() && reader_.level_places(split.column)) list_levels(split);
   if (!split.is_cut()) router_.set(split, problem_.table.column(split.column));
   if (division_.counts.size() < split.n_branches) division_.counts.resize(split.n_branches);
@@ -241,7 +246,6 @@ void Grower::divide(const Bud& bud, Split& split) {
     const uint32_t n_left = division_.counts[0];
     division_.middle_value =
         predict(left, n_left, bud) / 2 + predict(left + n_left, bud.count - n_left, bud) / 2;
-    open(rows_of(bud));
   }
 }
 
@@ -315,7 +319,6 @@ void Grower::attach(const Split& split, GrownTree& tree, std::vector<Bud>& buds)
   }
   const auto first_child = static_cast<uint32_t>(tree.nodes.size());
   GrownNode& node = tree.nodes[buds.back().id];
-  node.weight = summary_.weight;
   node.first_child = first_child;
   node.column = split.column;
   node.is_cut = split.is_cut();

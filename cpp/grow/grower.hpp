@@ -57,6 +57,9 @@ class Grower {
   Sample* children_rows(const Bud& bud) const {
     return rows_->buffers[1 - bud.depth % 2].data() + bud.begin;
   }
+  bool is_current(NodeRows rows) const {
+    return rows.samples == reader_.rows().samples && rows.count == reader_.rows().count;
+  }
   void open(NodeRows rows);
   bool is_forced(const Bud& bud) const {
     return bud.depth == 0 && options_.root_feature != Split::kNoColumn;
@@ -84,8 +87,9 @@ class Grower {
   TreeRows* rows_ = nullptr;
   double min_weight_ = 0, min_gain_ = 0;
 
-  NodeSummary summary_{};  // of the node that the splitter has open
-  double weight_ = 0;      // of the bud last examined
+  bool splitter_is_open_ = false;  // on the reader's rows
+  NodeSummary summary_{};          // of those rows
+  double weight_ = 0;              // of the bud last examined
   bool is_pure_ = false;
   std::vector<uint32_t> columns_, constants_;
   std::vector<Bud> stack_;

@@ -10,9 +10,10 @@ namespace hornbeam {
 namespace {
 
 // Less work than this, in rows × columns, is not worth waking the other threads for.
-constexpr std::size_t kLeastSharedCells = 1 << 12;
+constexpr std::size_t kLeastSharedCells = 1 << 14;
 // The top of a tree ends where nodes hold this share of the rows.
 constexpr uint32_t kSubtreeShare = 32;
+constexpr uint32_t kLeastPartColumns = 4;
 
 // A run of one bud's columns, and what its search found.
 struct Part {
@@ -25,7 +26,7 @@ struct Part {
 
 // Whole blocks of lanes, unless that would leave most threads idle.
 uint32_t columns_per_part(uint32_t n_columns) {
-  return n_columns <= 16 ? 4 : 8 * (1 + n_columns / 256);
+  return n_columns <= 16 ? kLeastPartColumns : 8 * (1 + n_columns / 256);
 }
 
 std::size_t count_rows(const std::vector<Bud>& buds) {
@@ -89,7 +90,8 @@ std::vector<Split> Team::find_splits(std::vector<Bud>& buds, GrownTree& tree) {
     }
     if (!may_split) return;
     const bool is_large = std::size_t{bud.count} * problem_.table.n_columns() >= kLeastSharedCells;
-    if (is_large && grower.tries_columns_apart(bud)) {
+    if (is_large && problem_.table.n_columns() > kLeastPartColumns &&
+        grower.tries_columns_apart(bud)) {
       bud.columns.list(columns[b]);
       noises[b] = grower.begin_search(bud).noise();
     } else if (const Split* split = grower.find_split(bud)) {

@@ -20,9 +20,11 @@ class BucketSearch {
       const uint32_t span = block.span(lane);
       uint32_t shift = 0;
       while ((span + (1u << shift) - 1) >> shift >= most_buckets) ++shift;
-      // The lowest key has a bucket to itself, since it is often very common: zero, say.
       shift_[lane] = shift;
-      base_[lane] = block.low(lane) - ((1u << shift) - 1);
+      // A very common key gets a bucket to itself, so that its rows are never sorted. That is the
+      // missing one if there is any, and otherwise most likely the lowest: zero, say.
+      const uint32_t room = (1u << shift) - 1;
+      base_[lane] = block.low(lane) - (block.ends_in_missing(lane) ? (0 - span) & room : room);
       last_[lane] = 0;
       if (lane >= block.n_lanes() || !block.is_live(lane)) continue;
       live_[n_live_++] = lane;
@@ -116,7 +118,7 @@ class BucketSearch {
       found.offer(D::if_less(place, last, gain, kRefused), place);
     }
     block_.offer(found, [&](int lane, uint32_t index) {
-      return block_.low(lane) + (index << shift_[lane]);
+      return base_[lane] + ((index + 1) << shift_[lane]) - 1;
     });
   }
 
@@ -158,8 +160,8 @@ class BucketSearch {
     };
     uint8_t* const is_open = reinterpret_cast<uint8_t*>(search_.spare_entries.room(n_buckets_));
     bool any_open = false;
-    is_open[0] = false;
-    for (uint32_t b = 1; b <= last_[lane]; ++b) any_open |= is_open[b] = could_win(b);
+    const uint32_t alone = block_.ends_in_missing(lane) ? last_[lane] : 0;
+    for (uint32_t b = 0; b <= last_[lane]; ++b) any_open |= is_open[b] = b != alone && could_win(b);
     if (!any_open) return;
 
     Entry* const entries = search_.entries.room(search_.n_rows() + 1);

@@ -51,6 +51,7 @@ class KeyBlock {
   uint32_t low(int lane) const { return low_[lane]; }
   uint32_t span(int lane) const { return span_[lane]; }
   bool met_missing(int lane) const { return least_[lane] == kMissingKey; }
+  bool ends_in_missing(int lane) const { return met_missing(lane) && !lanes_[lane].missing_left; }
   bool is_live(int lane) const {
     return span_[lane] > 0 && (!lanes_[lane].missing_left || met_missing(lane));
   }

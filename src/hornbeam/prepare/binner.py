@@ -24,7 +24,13 @@ from hornbeam.prepare.partitions import Ranges
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_TRENDS = {None: (0,), "increasing": (1,), "decreasing": (-1,), "auto": (1, -1)}
+_TRENDS: dict[Any, tuple[int, ...]] = {
+    None: (0,),
+    "increasing": (1,),
+    "decreasing": (-1,),
+    "auto": (1, -1),
+}
+_TRENDS |= {False: _TRENDS[None], True: _TRENDS["auto"]}
 
 
 @estimator
@@ -43,9 +49,9 @@ class TreeBinner(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     method : {"cart", "chaid"}
         "cart" splits as long as the limits allow. "chaid" keeps only bins that differ
         significantly, and reads weights as frequencies.
-    monotonic : {"increasing", "decreasing", "auto"}, dict or None
+    monotonic : {"increasing", "decreasing", "auto"}, bool, dict or None
         The trend of the event rate or the mean over the bins of numeric and ordinal columns;
-        "auto" takes the direction that fits better. A dict gives it by column.
+        "auto", or True, takes the direction that fits better. A dict gives it by column.
     special_values : list, dict or None
         Codes such as -999 that stand outside the order of a column. A dict gives them by column.
     encode : {"ordinal", "label", "mean", "woe"}
@@ -87,7 +93,7 @@ class TreeBinner(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     max_bins: int = 20
     min_bin_share: float = 0.05
     method: str = "cart"
-    monotonic: str | Mapping[Any, str | None] | None = None
+    monotonic: str | bool | Mapping[Any, str | None] | None = None
     special_values: Any = None
     encode: str = "ordinal"
     pos_label: Any = None
@@ -100,7 +106,7 @@ class TreeBinner(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         "max_bins": [Interval(Integral, 2, None, closed="left")],
         "min_bin_share": [Interval(Real, 0.0, 0.5, closed="both")],
         "method": [StrOptions({"cart", "chaid"})],
-        "monotonic": [StrOptions({"increasing", "decreasing", "auto"}), Mapping, None],
+        "monotonic": [StrOptions({"increasing", "decreasing", "auto"}), "boolean", Mapping, None],
         "special_values": ["array-like", Mapping, None],
         "encode": [StrOptions({"ordinal", "label", "mean", "woe"})],
         "pos_label": "no_validation",
