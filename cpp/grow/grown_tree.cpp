@@ -6,7 +6,11 @@
 
 namespace hornbeam {
 
-void GrownTree::reset() {
+void GrownTree::reset(std::size_t n_rows) {
+  // Room that is never used costs only addresses, while growing touches memory twice.
+  constexpr std::size_t kMostReserved = 1 << 20;
+  if (nodes.capacity() < std::min(n_rows, kMostReserved))
+    nodes.reserve(std::min(n_rows * 9 / 4, kMostReserved));
   nodes.assign(1, GrownNode{});
   values.clear();
   level_splits.clear();
@@ -162,6 +166,7 @@ TreeArrays to_arrays(const GrownTree& tree, const Problem& problem, double weigh
 
 std::vector<uint8_t> to_packed(const GrownTree& tree, const Problem& problem, double weight_unit,
                                TreePacker& packer) {
+  packer.expect(tree.nodes.size());
   std::vector<uint32_t> stack{0};
   std::vector<int32_t> listed;
   while (!stack.empty()) {

@@ -40,8 +40,8 @@ struct GrownTree {
   BlockVector<LevelSplit> level_splits;
   BlockVector<LevelBranch> levels;
 
-  // Leaves a root and nothing else.
-  void reset();
+  // Leaves a root and nothing else, with room for the tree of this many rows.
+  void reset(std::size_t n_rows);
   // Puts `subtree` in the place of the leaf `id`.
   void graft(uint32_t id, const GrownTree& subtree);
 };

@@ -60,7 +60,7 @@ void Team::grow_alone(TreeRows& rows, uint64_t seed, GrownTree& tree) {
 }
 
 Bud Team::begin_tree(TreeRows& rows, uint64_t seed, GrownTree& tree) {
-  tree.reset();
+  tree.reset(rows.count);
   Bud root;
   for (Grower& grower : growers_) root = grower.begin_tree(rows, seed);
   return root;
@@ -69,9 +69,9 @@ Bud Team::begin_tree(TreeRows& rows, uint64_t seed, GrownTree& tree) {
 template <class Task>
 void Team::share(std::size_t n_tasks, std::size_t n_rows, Task&& task) {
   if (growers_.size() > 1 && n_rows * problem_.table.n_columns() >= kLeastSharedCells) {
-    job_.for_each(n_tasks, [&](std::size_t i, int thread) { task(i, growers_[thread]); });
+    job_.for_each(n_tasks, [&](std::size_t i, int thread) { task(i, growers_[thread], thread); });
   } else {
-    for (std::size_t i = 0; i < n_tasks; ++i) task(i, growers_[0]);
+    for (std::size_t i = 0; i < n_tasks; ++i) task(i, growers_[0], 0);
   }
 }
 
@@ -81,7 +81,7 @@ std::vector<Split> Team::find_splits(std::vector<Bud>& buds, GrownTree& tree) {
   std::vector<std::vector<uint32_t>> columns(buds.size());
   std::vector<double> noises(buds.size());
   std::mutex tree_lock;
-  share(buds.size(), count_rows(buds), [&](std::size_t b, Grower& grower) {
+  share(buds.size(), count_rows(buds), [&](std::size_t b, Grower& grower, int) {
     Bud& bud = buds[b];
     const bool may_split = grower.examine(bud);
     {
@@ -106,7 +106,7 @@ std::vector<Split> Team::find_splits(std::vector<Bud>& buds, GrownTree& tree) {
       parts.push_back({b, &columns[b][first], std::min(step, count - first)});
     }
   }
-  share(parts.size(), count_rows(buds), [&](std::size_t p, Grower& grower) {
+  share(parts.size(), count_rows(buds), [&](std::size_t p, Grower& grower, int) {
     Part& part = parts[p];
     grower.begin_search(buds[part.bud]);
     grower.search(buds[part.bud], part.columns, part.n_columns);
@@ -173,7 +173,7 @@ void Team::grow_top_then_subtrees(const Bud& root, GrownTree& tree) {
     for (Bud& bud : next) (bud.count > least_top_rows ? level : small).push_back(std::move(bud));
     next.clear();
     std::vector<Split> splits = find_splits(level, tree);
-    share(level.size(), count_rows(level), [&](std::size_t b, Grower& grower) {
+    share(level.size(), count_rows(level), [&](std::size_t b, Grower& grower, int) {
       if (!splits[b].exists()) return;
       grower.divide(level[b], splits[b]);
       const std::lock_guard<std::mutex> guard(tree_lock);
@@ -184,10 +184,11 @@ void Team::grow_top_then_subtrees(const Bud& root, GrownTree& tree) {
 
   std::sort(small.begin(), small.end(),
             [](const Bud& a, const Bud& b) { return a.count > b.count; });
-  share(small.size(), count_rows(small), [&](std::size_t b, Grower& grower) {
+  std::vector<GrownTree> subtrees(growers_.size());
+  share(small.size(), count_rows(small), [&](std::size_t b, Grower& grower, int thread) {
     const uint32_t id = std::exchange(small[b].id, 0);
-    GrownTree subtree;
-    subtree.reset();
+    GrownTree& subtree = subtrees[thread];
+    subtree.reset(small[b].count);
     grower.grow(small[b], subtree);
     const std::lock_guard<std::mutex> guard(tree_lock);
     tree.graft(id, subtree);

@@ -15,12 +15,12 @@ constexpr std::align_val_t kCacheLine{64};
 [[maybe_unused]] constexpr std::size_t kLeastMappedBytes = 256 << 10;
 }  // namespace
 
-void* allocate_block(std::size_t bytes, [[maybe_unused]] bool large_pages) {
+void* allocate_block(std::size_t bytes) {
 #ifdef HORNBEAM_MAPS_BLOCKS
   if (bytes >= kLeastMappedBytes) {
     void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (block == MAP_FAILED) throw std::bad_alloc();
-    if (large_pages) madvise(block, bytes, MADV_HUGEPAGE);
+    madvise(block, bytes, MADV_HUGEPAGE);
     return block;
   }
 #endif

@@ -28,7 +28,7 @@ HORNBEAM_INLINE void prefetch([[maybe_unused]] const void* base,
 // Uninitialised memory that starts on a cache line. On Linux a large block comes straight from the
 // system, so that it goes back when freed, and on large pages, which make random reads much
 // quicker.
-void* allocate_block(std::size_t bytes, bool large_pages);
+void* allocate_block(std::size_t bytes);
 void free_block(void* block, std::size_t bytes);
 
 // An array of plain values in such a block. It only grows.
@@ -51,13 +51,13 @@ class Scratch {
 
   void grow(std::size_t least_bytes) {
     const std::size_t bytes = std::max(least_bytes, data_.get_deleter().bytes / 2 * 3);
-    data_ = {static_cast<T*>(allocate_block(bytes, true)), Free{bytes}};
+    data_ = {static_cast<T*>(allocate_block(bytes)), Free{bytes}};
   }
 
   std::unique_ptr<T, Free> data_{nullptr, Free{0}};
 };
 
-// The same for a vector, but on small pages, so that its spare room costs nothing.
+// The same blocks for a vector.
 template <class T>
 struct BlockAllocator {
   using value_type = T;
@@ -65,9 +65,7 @@ struct BlockAllocator {
   BlockAllocator() = default;
   template <class U>
   BlockAllocator(const BlockAllocator<U>&) {}
-  T* allocate(std::size_t count) {
-    return static_cast<T*>(allocate_block(count * sizeof(T), false));
-  }
+  T* allocate(std::size_t count) { return static_cast<T*>(allocate_block(count * sizeof(T))); }
   void deallocate(T* data, std::size_t count) { free_block(data, count * sizeof(T)); }
   bool operator==(const BlockAllocator&) const { return true; }
   bool operator!=(const BlockAllocator&) const { return false; }
