@@ -71,6 +71,19 @@ class RankedTable {
   }
   const SparseCell* cells_end(uint32_t index) const { return cells_.data() + cell_ends_[index]; }
 
+  // Sparse columns are short and lie far apart, so each is a wait for memory unless it is asked for
+  // ahead: first what describes it, and then its cells.
+  HORNBEAM_INLINE void prefetch_sparse(uint32_t described, uint32_t with_cells) const {
+    for (const std::size_t offset : {std::size_t{0}, sizeof(RankedColumn) - 1})
+      prefetch(&columns_[described], offset);
+    prefetch(&cell_starts_[described], 0);
+    prefetch(&cell_ends_[described], 0);
+    const std::size_t bytes = std::min<std::size_t>(
+        (cells_end(with_cells) - cells_begin(with_cells)) * sizeof(SparseCell), 1024);
+    for (std::size_t offset = 0; offset < bytes; offset += 64)
+      prefetch(cells_begin(with_cells), offset);
+  }
+
  private:
   void rank_dense(const TableView& table, Job& job);
   void rank_sparse(const SparseView& table, Job& job);

@@ -44,6 +44,8 @@ class ColumnSplitter final : public Splitter {
         if (!search_levels(columns[i])) constants.push_back(columns[i]);
       } else if (skips_zeros && !is_nominal && !column.has_missing) {
         stop_if_cancelled();
+        search_.reader.table().prefetch_sparse(columns[std::min(i + 6, n_columns - 1)],
+                                               columns[std::min(i + 2, n_columns - 1)]);
         if (!search_sparse(search_, columns[i])) constants.push_back(columns[i]);
       } else {
         lanes[n_lanes++] = {columns[i], false};

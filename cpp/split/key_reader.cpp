@@ -22,12 +22,12 @@ uint32_t KeyReader::read_cells(uint32_t column, Entry* entries) {
     return n_found;
   }
   if (!places_are_current_) note_places();
-  const Place* const places = places_.data();
-  const uint32_t stamp = stamp_;
+  const uint32_t* const places = places_.data();
+  const uint32_t first_place = first_place_;
   for (std::size_t i = 0; i < n_cells; ++i) {
-    const Place place = places[cells[i].row];
-    entries[n_found] = make_entry(cells[i].key, place.position);
-    n_found += place.stamp == stamp;
+    const uint32_t place = places[cells[i].row];
+    entries[n_found] = make_entry(cells[i].key, place - first_place);
+    n_found += place >= first_place;
   }
   return n_found;
 }
@@ -42,12 +42,14 @@ const uint32_t* KeyReader::spread_cells(uint32_t column) {
 }
 
 void KeyReader::note_places() {
-  if (stamp_ == 0 || stamp_ == UINT32_MAX) {
-    places_.assign(table_.n_rows(), Place{0, 0});
-    stamp_ = 0;
+  if (end_place_ > UINT32_MAX - rows_.count) {
+    places_.assign(table_.n_rows(), 0);
+    end_place_ = 1;
   }
-  const uint32_t stamp = ++stamp_;
-  for (uint32_t i = 0; i < rows_.count; ++i) places_[rows_.samples[i].row] = {stamp, i};
+  const uint32_t first = first_place_ = end_place_;
+  end_place_ += rows_.count;
+  for (uint32_t i = 0, count = rows_.count; i < count; ++i)
+    places_[rows_.samples[i].row] = first + i;
   places_are_current_ = true;
 }
 

@@ -72,10 +72,6 @@ class KeyReader {
     const uint32_t* keys;
     std::size_t stride;
   };
-  // Where a row stands in the node whose number is `stamp`.
-  struct Place {
-    uint32_t stamp, position;
-  };
 
   const uint32_t* spread_cells(uint32_t column);
   void note_places();
@@ -84,8 +80,10 @@ class KeyReader {
   NodeRows rows_{};
   std::vector<Scratch<uint32_t>> level_places_;
   std::vector<StridedKeys> remembered_;
-  std::vector<Place> places_;
-  uint32_t stamp_ = 0;
+  // A row's position plus `first_place_`. Each node counts on from the last, so none is ever
+  // erased.
+  BlockVector<uint32_t> places_;
+  uint32_t first_place_ = 0, end_place_ = UINT32_MAX;
   bool places_are_current_ = false;
   Scratch<Entry> entries_;
   Scratch<uint32_t> keys_;

@@ -27,7 +27,7 @@ class Forest {
   // `n_classes` is the most of any output, and 0 in regression.
   Forest(std::vector<ColumnInfo> columns, uint32_t n_outputs, uint32_t n_classes,
          const std::vector<Blob>& blobs)
-      : plan_{std::move(columns), {}}, n_outputs_(n_outputs), n_classes_(n_classes) {
+      : plan_{std::move(columns), {}, {}}, n_outputs_(n_outputs), n_classes_(n_classes) {
     if (blobs.empty() || n_outputs == 0 ||
         uint64_t{n_outputs} * std::max(n_classes, 1u) > INT32_MAX) {
       throw std::invalid_argument("A model needs a tree, and from 1 to 2^31 - 1 values a leaf.");
@@ -67,7 +67,8 @@ class Forest {
   // that would take long, and staging is a small part of its work.
   void choose_columns() {
     const bool is_small = n_nodes_ <= 32 * n_columns();
-    std::vector<bool> is_read(n_columns(), !is_small);
+    std::vector<uint8_t>& is_read = plan_.is_read;
+    is_read.assign(n_columns(), !is_small);
     for (std::size_t tree = 0; is_small && tree < n_trees(); ++tree) {
       for (uint32_t position = 0; position < trees_[tree].header().n_nodes; ++position) {
         const uint32_t column = trees_[tree].node(position).column;
@@ -76,7 +77,8 @@ class Forest {
     }
     for (uint32_t column = 0; column < n_columns(); ++column) {
       const ColumnKind kind = plan_.columns[column].kind;
-      if (is_read[column] && kind != ColumnKind::ignored) plan_.read.push_back(column);
+      is_read[column] &= kind != ColumnKind::ignored;
+      if (is_read[column]) plan_.read.push_back(column);
       plan_.has_ordinal |= kind == ColumnKind::ordinal;
       plan_.has_nominal |= kind == ColumnKind::nominal;
     }

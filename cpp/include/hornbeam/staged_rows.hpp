@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "keys.hpp"
@@ -17,6 +18,7 @@ namespace hornbeam {
 struct ColumnPlan {
   std::vector<ColumnInfo> columns;
   std::vector<uint32_t> read;
+  std::vector<uint8_t> is_read;
   bool has_ordinal = false, has_nominal = false;
 };
 
@@ -233,40 +235,53 @@ class StagedRows {
     if (n_ready < n_rows_) keys_.resize(n_rows_ * stride());
     if (n_ready == 0) {
       for (const uint32_t column : plan_.read) {
-        put<kCopies>(slot(0, column), key_of(0, plan_.columns[column]), plan_.columns[column].kind);
+        put_sparse<kCopies>(0, column, 0);
       }
     }
     for (std::size_t i = std::max<std::size_t>(n_ready, 1); i < n_rows_; ++i) {
       std::copy_n(row(0), stride(), keys_.data() + i * stride());
     }
-    return scatter<kCopies>([this](std::size_t i) { return read(table_.sparse.values, i); });
+    return with_dtype(table_.sparse.values.dtype,
+                      [&](auto type) { return scatter<kCopies, decltype(type)>(); });
   }
 
-  void erase_sparse_rows() {
-    const auto zero = [](std::size_t) { return 0.0; };
-    doubled_ ? scatter<2>(zero) : scatter<1>(zero);
+  template <int kCopies>
+  bool put_sparse(std::size_t row, uint32_t column, double value) {
+    const ColumnInfo info = plan_.columns[column];
+    return put<kCopies>(slot(row, column), key_of(value, info), info.kind);
   }
 
-  template <int kCopies, class ValueAt>
-  bool scatter(ValueAt value_at) {
-    const int64_t* starts = table_.sparse.starts + first_row_;
+  template <int kCopies, class T>
+  bool scatter() {
+    const SparseView sparse = table_.sparse;
+    const int64_t* starts = sparse.starts + first_row_;
     bool any_missing = false;
     for (std::size_t row = 0; row < n_rows_; ++row) {
-      for (int64_t i = starts[row]; i < starts[row + 1]; ++i) {
-        const auto column = static_cast<uint32_t>(table_.sparse.indices[i]);
+      for (int64_t i = starts[row], end = starts[row + 1]; i < end; ++i) {
+        const auto column = static_cast<uint32_t>(sparse.indices[i]);
         if (column >= table_.n_columns) {
           throw std::invalid_argument("A sparse matrix holds a column index outside its shape.");
         }
-        const ColumnInfo info = plan_.columns[column];
-        any_missing |= put<kCopies>(slot(row, column), key_of(value_at(i), info), info.kind);
+        if (!plan_.is_read[column]) continue;
+        any_missing |=
+            put_sparse<kCopies>(row, column, static_cast<double>(sparse.values.at<T>(i)));
+        scattered_.emplace_back(static_cast<uint32_t>(row), column);
       }
     }
     return any_missing;
   }
 
+  void erase_sparse_rows() {
+    for (const auto& [row, column] : scattered_) {
+      doubled_ ? put_sparse<2>(row, column, 0) : put_sparse<1>(row, column, 0);
+    }
+    scattered_.clear();
+  }
+
   const ColumnPlan& plan_;
   const TableView& table_;
   std::vector<uint32_t> keys_;
+  std::vector<std::pair<uint32_t, uint32_t>> scattered_;  // rows and columns that are not zero
   std::size_t first_row_ = 0, n_rows_ = 0;
   bool doubled_ = false, has_unseen_ordinal_ = false;
 };

@@ -58,10 +58,12 @@ class Walks {
     const std::size_t depth = total_depth / tile.n_trees;
     with_flag(rows_.is_doubled(), [&](auto doubled) {
       with_flag(rows_.plan().has_nominal, [&](auto probes) {
-        constexpr bool kDoubled = decltype(doubled)::value, kProbes = decltype(probes)::value;
-        if (tile.trees->is_wide()) return finish<uint64_t, kDoubled, kProbes, true>(count, depth);
-        if (is_wary) return finish<uint32_t, kDoubled, kProbes, true>(count, depth);
-        finish<uint32_t, kDoubled, kProbes, false>(count, depth);
+        with_flag(is_wary, [&](auto wary) {
+          constexpr bool kDoubled = decltype(doubled)::value, kProbes = decltype(probes)::value,
+                         kWary = decltype(wary)::value;
+          tile.trees->is_wide() ? finish<uint64_t, kDoubled, kProbes, kWary>(count, depth)
+                                : finish<uint32_t, kDoubled, kProbes, kWary>(count, depth);
+        });
       });
     });
   }
@@ -70,8 +72,6 @@ class Walks {
   const uint8_t* const* leaves(std::size_t tree) const { return leaves_ + tree * tile_.n_rows; }
 
  private:
-  static constexpr std::size_t kStepsBetweenSweeps = 2;
-
   template <class Use>
   static void with_flag(bool flag, Use use) {
     flag ? use(std::true_type{}) : use(std::false_type{});
@@ -81,7 +81,9 @@ class Walks {
   // for lists of levels and unknown ordinal levels.
   template <class Link, bool kDoubled, bool kProbes, bool kWary>
   void finish(std::size_t count, std::size_t n_steps) {
-    for (; count != 0; n_steps = kStepsBetweenSweeps) {
+    // The longer the walks, the fewer end at any one step.
+    const std::size_t steps_between_sweeps = 2 + n_steps / 32;
+    for (; count != 0; n_steps = steps_between_sweeps) {
       for (; n_steps != 0; --n_steps) {
         for (std::size_t walk = 0;
              (walk = step<Link, kDoubled, kProbes, kWary>(walk, count)) < count;) {
