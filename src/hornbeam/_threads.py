@@ -1,6 +1,8 @@
 """How many threads a call may use."""
 
 import math
+import sys
+import threading
 from functools import cache
 from pathlib import Path
 
@@ -13,8 +15,20 @@ def thread_count(n_jobs: int | None) -> int:
         raise ValueError("n_jobs=0 has no meaning: give None or -1 for every core, or a count.")
     if n_jobs is not None and n_jobs > 0:
         return int(min(n_jobs, _core.MAX_THREADS))
-    allowed = min(_core.allowed_threads(), _quota_cores())
+    allowed = min(_core.allowed_threads(), _quota_cores()) // _pool_size()
     return max(1, allowed + 1 + (n_jobs or -1))
+
+
+def _pool_size() -> int:
+    """How many workers share the cores, if this thread is one of joblib's threading backend.
+
+    That is multiprocessing's ThreadPool. Worker processes get their share through OMP_NUM_THREADS.
+    """
+    pools = sys.modules.get("multiprocessing.dummy")
+    worker = getattr(pools, "DummyProcess", None)
+    if worker is None or not isinstance(threading.current_thread(), worker):
+        return 1
+    return sum(isinstance(thread, worker) for thread in threading.enumerate())
 
 
 @cache

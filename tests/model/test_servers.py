@@ -3,12 +3,14 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import pytest
 from numpy.testing import assert_array_equal
 from support.tables import mixed_table
 from support.tools import run_python
 
 import hornbeam as hb
+from hornbeam._threads import thread_count
 
 # Large enough that fitting and scoring both start threads.
 FORKING_SERVER = """
@@ -80,3 +82,10 @@ def test_a_forked_child_fits_and_scores_after_its_parent_used_openmp(openmp_user
 def test_joblib_workers_that_fill_the_cores_take_one_thread_each(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     assert run_python("-c", JOBLIB_WORKERS).split() == ["1", "1"]
+
+
+def test_joblib_threads_share_the_cores():
+    cores = thread_count(None)
+    workers = joblib.Parallel(2, backend="threading")
+    shares = workers(joblib.delayed(thread_count)(n_jobs) for n_jobs in (None, -1, 3))
+    assert shares == [max(1, cores // 2), max(1, cores // 2), 3]
