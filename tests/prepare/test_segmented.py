@@ -64,7 +64,8 @@ def test_small_segments_fall_back_on_their_leaf():
 def test_probabilities_line_up_when_segments_lack_classes():
     X = np.arange(300.0)[:, None] / 100
     y = np.concatenate([["b"] * 150, np.tile(["a", "c"], 75)])
-    model = hb.SegmentedClassifier(hb.DecisionTreeClassifier(max_depth=1)).fit(X, y)
+    tree = hb.DecisionTreeClassifier(max_depth=1)
+    model = hb.SegmentedClassifier(tree, LogisticRegression()).fit(X, y)
     proba = model.predict_proba(X)
     assert list(model.estimators_) == [2]
     np.testing.assert_array_equal(proba[:150], np.tile([0, 1, 0], (150, 1)))
@@ -120,3 +121,16 @@ def test_progress_shows_and_rules_point_to_the_tree(capsys):
     assert "4/4" in capsys.readouterr().err
     with pytest.raises(TypeError, match="Pass its tree_"):
         hb.rules(model)
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_the_default_estimator_takes_raw_tables(library):
+    X, y = planted(600, 0)
+    X["shop"] = np.tile(["north", "south", None], 200)
+    y += (X["shop"] == "south").to_numpy(bool)
+    X.loc[::50, "x"] = np.nan
+    tree = hb.DecisionTreeRegressor(max_depth=1)
+    assert hb.SegmentedRegressor(tree).fit(library(X), y).score(library(X), y) > 0.98
+    classifier = hb.SegmentedClassifier().fit(library(X), y > 2)
+    assert classifier.score(library(X), y > 2) > 0.93
+    assert np.isfinite(classifier.predict_proba(library(X.assign(shop="new", x=np.inf)))).all()

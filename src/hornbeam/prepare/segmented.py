@@ -25,8 +25,10 @@ from tqdm import tqdm
 
 from hornbeam.data.sources import open_frame, read_series
 from hornbeam.data.target import read_weights
+from hornbeam.estimators.base import SingleTree
 from hornbeam.estimators.declaration import estimator
 from hornbeam.estimators.trees import DecisionTreeClassifier, DecisionTreeRegressor
+from hornbeam.prepare.linear_inputs import LinearInputs
 
 
 @estimator
@@ -39,7 +41,8 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
         Finds the segments: its leaves. None is a tree of depth 2 whose leaves each hold a tenth of
         the weight or more.
     estimator : estimator, pipeline or None
-        A clone is fitted to the raw rows of each segment. None is a linear model.
+        A clone is fitted to the raw rows of each segment. None is a linear model on
+        standardised numbers and indicators of levels, which takes any table that the tree does.
     min_samples_segment : int
         A segment with fewer rows predicts as its leaf does.
     verbose : int or bool
@@ -101,8 +104,11 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
         # A series goes to the tree as it is, since CHAID reads the order of classes from its dtype.
         tree = clone(tree).fit(X, given_y if read_series(given_y) else y, sample_weight=weights)
 
+        segments, inputs = list(_segments(tree.apply(X))), None
+        if self._encodes:
+            inputs = LinearInputs.fit(tree.model_.schema, X, weights)
+            X = inputs.transform(X)
         (X,), fitted = indexable(X), {}
-        segments = list(_segments(tree.apply(X)))
         for leaf, rows in tqdm(segments, "Fitting", unit="segment", disable=not self.verbose):
             if weights is not None:
                 rows = rows[weights[rows] > 0]
@@ -118,7 +124,7 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
                     f"While fitting the estimator to the {len(rows)} rows of leaf {leaf}."
                 )
                 raise
-        self.tree_, self.estimators_ = tree, fitted
+        self.tree_, self.estimators_, self._inputs = tree, fitted, inputs
         return self
 
     def apply(self, X: Any) -> np.ndarray:
@@ -142,6 +148,11 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
     def feature_names_in_(self) -> np.ndarray:
         return self.tree_.feature_names_in_
 
+    @property
+    def _encodes(self) -> bool:
+        """Whether the default estimator is in use, with a tree that knows the kinds of column."""
+        return self.estimator is None and isinstance(self._parts()[0], SingleTree)
+
     def _parts(self) -> tuple[Any, Any]:
         shallow = self._tree_class(max_depth=2, min_weight_fraction_leaf=0.1)
         return (
@@ -153,7 +164,7 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
         """Refuse a matrix that the estimator would, whichever segments its gaps fall in."""
         template = self._parts()[1]
         # The tags of a pipeline or a search do not say whether one of its steps imputes.
-        if isinstance(X, np.ndarray) and isinstance(template, BaseEstimator):
+        if isinstance(X, np.ndarray) and isinstance(template, BaseEstimator) and not self._encodes:
             is_plain = not any("__" in name for name in template.get_params())
             tags = get_tags(template)
             if is_plain and not (tags.input_tags.allow_nan or tags.no_validation):
@@ -164,7 +175,9 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
         self._refuse_missing(X)
         leaves = self.tree_.apply(X)
         frame = open_frame(X)
-        if frame and frame.is_named and hasattr(self, "feature_names_in_"):
+        if self._inputs:
+            X = self._inputs.transform(X)
+        elif frame and frame.is_named and hasattr(self, "feature_names_in_"):
             # The tree matches columns by name, but other estimators need them as in training.
             position = {str(label): index for index, label in enumerate(frame.labels or ())}
             columns = [position[name] for name in self.feature_names_in_ if name in position]
@@ -177,7 +190,7 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         accepted = [get_tags(part).input_tags for part in self._parts()]
-        tags.input_tags.allow_nan = all(each.allow_nan for each in accepted)
+        tags.input_tags.allow_nan = self._encodes or all(each.allow_nan for each in accepted)
         tags.input_tags.sparse = all(each.sparse for each in accepted)
         tags.input_tags.string = True
         return tags
