@@ -26,8 +26,17 @@ def estimators():
     yield hb.QuantileForestRegressor(n_estimators=3, max_depth=3, random_state=0)
 
 
+def preparers():
+    yield hb.TreeBinner(max_bins=3, special_values=[0])
+    # Pickles of scikit-learn's own estimators do not outlive its upgrades, so none goes inside.
+    yield hb.SegmentedClassifier(estimator=hb.DecisionTreeClassifier(max_depth=1))
+    yield hb.SegmentedRegressor(estimator=hb.DecisionTreeRegressor(max_depth=1))
+
+
 def results(scorer, rows):
     """All that an estimator or a model says of the rows, in JSON's types."""
+    if isinstance(scorer, hb.TreeBinner):
+        return {"transform": scorer.transform(rows).tolist(), "bins": list(scorer.table()["label"])}
     said = {"predict": scorer.predict(rows), "apply": scorer.apply(rows)}
     if said["predict"].dtype.kind != "f":
         said["predict_proba"] = scorer.predict_proba(rows)
@@ -42,10 +51,11 @@ def write_fixtures(folder):
     X, y, rows = X[:150], y[:150], X[150:].replace({"colour": {"red": "unseen"}})
     labels = np.take(["low", "middle", "high"], np.digitize(y, np.quantile(y, [0.3, 0.7])))
     rows.to_parquet(folder / "rows.parquet", store_schema=False, index=False)
-    for estimator in estimators():
+    for estimator in *estimators(), *preparers():
         estimator.fit(X, labels if is_classifier(estimator) else y)
         path = folder / type(estimator).__name__
-        hb.save(estimator.model_, path.with_suffix(".hbm"))
+        if hasattr(estimator, "model_"):
+            hb.save(estimator.model_, path.with_suffix(".hbm"))
         path.with_suffix(".pickle").write_bytes(pickle.dumps(estimator, protocol=5))
         path.with_suffix(".json").write_text(json.dumps(results(estimator, rows)) + "\n")
 

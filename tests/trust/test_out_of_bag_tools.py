@@ -131,7 +131,7 @@ def test_a_few_edited_rows_are_an_error_under_any_sampling(settings, groups):
     forest.fit(X, y > 7, np.arange(500) % 3, groups=groups)
     assert hb.oob_curve(forest, X, y > 7).error[-1] == pytest.approx(1 - forest.oob_score_)
     X.loc[[1, 2, 5, 7], "number"] += 3
-    with pytest.raises(ValueError, match="no longer reach"):
+    with pytest.raises(ValueError, match="very rows"):
         hb.oob_curve(forest, X, y > 7)
 
 
@@ -145,3 +145,21 @@ def test_models_without_bags_are_an_error(tool, hours):
         tool(hb.RandomForestRegressor(3).fit(*hours).model_, *hours)
     with pytest.raises(ValueError, match="No row was ever out of bag"):
         tool(hb.RandomForestRegressor(3).fit([[1]], [1]), [[1]], [1])
+
+
+@pytest.mark.parametrize("form", [np.asfortranarray, np.float32, sparse.csc_array, pd.DataFrame])
+def test_the_training_rows_are_known_in_any_form_and_to_the_last_cell(form):
+    X = np.random.default_rng(0).integers(-2, 3, (9000, 3)).astype(float)
+    X[::7, 1], y = np.nan, X[:, 0] > 0
+    forest = hb.RandomForestClassifier(2, max_depth=1, max_features=None).fit(X, y)
+    assert hb.oob_permutation_importance(forest, form(X), y).importances_mean.argmax() == 0
+    X[8999, 2] += 1  # No tree uses this column.
+    with pytest.raises(ValueError, match="very rows"):
+        hb.oob_permutation_importance(forest, form(X), y)
+
+
+def test_a_column_that_was_left_out_may_hold_anything():
+    X = pd.DataFrame({"x": np.arange(50.0), "empty": np.nan})
+    forest = hb.RandomForestRegressor(5, random_state=0).fit(X, X["x"])
+    expected = hb.oob_curve(forest, X, X["x"]).error[-1]
+    assert hb.oob_curve(forest, X.fillna(1).to_numpy(), X["x"]).error[-1] == expected

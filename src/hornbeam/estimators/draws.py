@@ -7,7 +7,8 @@ from typing import Any, TypedDict
 import numpy as np
 
 from hornbeam.data.target import Target
-from hornbeam.estimators.training_set import TrainingSet, fingerprint
+from hornbeam.estimators.fingerprint import fingerprint
+from hornbeam.estimators.training_set import TrainingSet
 from hornbeam.growth.options import Sampling
 from hornbeam.growth.sampling import draw_counts, in_bag_bits
 

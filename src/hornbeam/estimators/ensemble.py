@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
+from sklearn.utils.validation import check_is_fitted
 
 from hornbeam._limits import MAX_ROWS, check_limit
 from hornbeam._threads import thread_count
@@ -16,10 +17,11 @@ from hornbeam.data.table import Table
 from hornbeam.data.target import Target, encode_target, read_weights
 from hornbeam.estimators import draws
 from hornbeam.estimators.declaration import estimator
+from hornbeam.estimators.fingerprint import fingerprint
 from hornbeam.estimators.growing import Growing, GrowingClassifier, GrowingRegressor
 from hornbeam.estimators.out_of_bag import Metric, out_of_bag_attributes
 from hornbeam.estimators.plan import ForestPlan, join_forests
-from hornbeam.estimators.training_set import TrainingSet, fingerprint
+from hornbeam.estimators.training_set import TrainingSet
 from hornbeam.estimators.trees import DecisionTree, DecisionTreeClassifier, DecisionTreeRegressor
 from hornbeam.growth.options import Sampling
 from hornbeam.model.model import Model
@@ -51,6 +53,8 @@ class Forest(Growing):
 
     Attributes
     ----------
+    estimator_ : DecisionTreeClassifier or DecisionTreeRegressor
+        An unfitted tree with the forest's settings.
     estimators_ : list of DecisionTreeClassifier or DecisionTreeRegressor
         The trees, as fitted estimators.
     estimators_samples_ : list of ndarray
@@ -104,6 +108,11 @@ class Forest(Growing):
         self
         """
         return self._fit(X, y, sample_weight, groups, self._grow_here)
+
+    @property
+    def estimator_(self) -> DecisionTree:
+        check_is_fitted(self)
+        return self._new_tree()
 
     @property
     def estimators_(self) -> list[DecisionTree]:
@@ -248,10 +257,13 @@ class Forest(Growing):
                 stacklevel=4,
             )
 
-    def _make_estimators(self) -> list[DecisionTree]:
+    def _new_tree(self) -> DecisionTree:
         shared = {parameter.name: getattr(self, parameter.name) for parameter in fields(Growing)}
+        return self._tree_class(**shared, splitter=self._splitter)
+
+    def _make_estimators(self) -> list[DecisionTree]:
         return [
-            self._tree_class(**shared, splitter=self._splitter)._set_fitted(
+            self._new_tree()._set_fitted(
                 self.model_.tree_model(index), max_features_=self.max_features_
             )
             for index in range(self.model_.n_trees)

@@ -25,8 +25,6 @@ from hornbeam.trust.report import Report, column_lines, counted, error_name, lar
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_TREES_CHECKED = 8  # with full-sized samples, these draw all but 1 row in 3,000
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OutOfBagCurve(Report):
@@ -243,27 +241,11 @@ class _Bags:
         records, in_bag = forest._draw_records(), forest._in_bag_bits()
         n_threads, ones = thread_count(forest.n_jobs), np.ones(table.n_rows)
         has_weight = [(ones if run["weights"] is None else run["weights"]) > 0 for run in records]
-        for index in range(min(records[0]["n_trees"], _TREES_CHECKED)):
-            drawn = has_weight[0].copy()
-            drawn[_unset(in_bag[index], table.n_rows)] = False
-            _check_leaf_sizes(model.tree_model(index), table, drawn, n_threads)
-
         absent = ~np.any(has_weight, axis=0)
         in_bag = in_bag | np.packbits(absent, bitorder="little")
         if not _unset(np.bitwise_and.reduce(in_bag), table.n_rows).size:
             raise ValueError("No row was ever out of bag: grow more trees, or on more rows.")
         return cls(model, table, target, in_bag, np.flatnonzero(~absent), n_threads)
-
-
-def _check_leaf_sizes(model: Model, table: Table, drawn: np.ndarray, n_threads: int) -> None:
-    """Catch the edited cells that the forest's checksum, which only samples the rows, lets by."""
-    tree = model.trees[0]
-    sizes = np.bincount(model.leaves(table, n_threads)[drawn, 0], minlength=tree.node_count)
-    if (sizes != tree.n_node_samples)[tree.is_leaf].any():
-        raise ValueError(
-            "Some of these are not the rows that the forest was fitted on: they no longer reach "
-            "the leaves that they did. Out-of-bag estimates need X as it was."
-        )
 
 
 def _unset(bits: np.ndarray, n_rows: int) -> np.ndarray:
