@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import compress, repeat
+from itertools import compress, filterfalse, islice, repeat
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,9 @@ ID_DISTINCT_SHARE = 0.9
 # A few dates, such as the waves of a survey, serve well enough as levels.
 _MOST_DATES_AS_LEVELS = 50
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:|$)")
+# Among this many numbers, a few words more likely mark missing values than make levels of all.
+_FEWEST_NUMBERS = 20
+_MOST_STRAY_WORDS = 3
 _LAST_EXACT_INTEGER = 2**53
 
 Rows = np.ndarray | slice  # selects the rows that have weight
@@ -139,7 +142,23 @@ def _infer(name: str, raw: Raw, rows: Rows) -> Encoded:
             "categorical_features to use it as it is.",
             stacklevel=5,
         )
+    words = list(islice(filterfalse(_reads_as_number, values), _MOST_STRAY_WORDS + 1))
+    if 0 < len(words) <= _MOST_STRAY_WORDS and len(values) - len(words) >= _FEWEST_NUMBERS:
+        warnings.warn(
+            f"Column {name!r} holds numbers but also {words[0]!r:.60}, so its {len(values):,} "
+            "values are levels with no order. Replace that text by a number or a missing value "
+            "and convert the column, or list it in categorical_features to use it as it is.",
+            stacklevel=5,
+        )
     return _nominal(name, labels, rows)
+
+
+def _reads_as_number(value: Any) -> bool:
+    try:
+        float(value)
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return True
 
 
 def _numeric(name: str, raw: Numbers, rows: Rows) -> Encoded:

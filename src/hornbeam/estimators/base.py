@@ -1,5 +1,6 @@
 """What every estimator shares: reading the training data, holding a `Model`, and scoring."""
 
+import warnings
 from collections.abc import Callable
 from numbers import Integral
 from typing import Any, ClassVar, NoReturn, Self, TypeVar, cast
@@ -114,7 +115,7 @@ class ModelEstimator(MultiOutputMixin, BaseEstimator):
 
     @property
     def n_features_in_(self) -> int:
-        return len(self.model_.schema.columns)
+        return self.model_.n_features_in_
 
     @property
     def is_categorical_(self) -> np.ndarray | None:
@@ -127,9 +128,7 @@ class ModelEstimator(MultiOutputMixin, BaseEstimator):
 
     @property
     def feature_names_in_(self) -> np.ndarray:
-        if not self.model_.schema.named:
-            raise AttributeError("The training columns had no names, so no feature_names_in_.")
-        return np.array(self.model_.schema.names, dtype=object)
+        return self.model_.feature_names_in_
 
     def _validate_params(self) -> None:
         """Check only those that are not at their defaults: all would slow a small fit down."""
@@ -243,8 +242,7 @@ class Classifier(ClassifierMixin, ModelEstimator):
 
     @property
     def classes_(self) -> Any:
-        classes = self.model_.classes or ()
-        return classes[0] if len(classes) == 1 else list(classes)
+        return self.model_.classes_
 
     @property
     def n_classes_(self) -> Any:
@@ -292,3 +290,12 @@ class SingleTree(ModelEstimator):
     def get_n_leaves(self) -> int:
         """The number of leaves."""
         return self.tree_.n_leaves
+
+    @staticmethod
+    def _warn_if_unsplit(tree: Tree, root_feature: str | int | None) -> None:
+        if root_feature is not None and tree.n_leaves == 1:
+            warnings.warn(
+                f"The tree is one leaf: root_feature={root_feature!r} has no split within the "
+                "limits on growth, or none that survives pruning.",
+                stacklevel=3,
+            )

@@ -108,6 +108,7 @@ class CHAID(SingleTree):
                 stacklevel=2,
             )
         tree = grow_chaid_tree(data.schema, data.table, response, classes, self._options(data))
+        self._warn_if_unsplit(tree, self.root_feature)
         criterion = "squared_error" if classes is None else "gini"
         return self._set_fitted(Model.from_trees([tree], criterion))
 

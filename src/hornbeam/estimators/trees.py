@@ -98,6 +98,7 @@ class DecisionTree(SingleTree, SelfSizing):
             )
         else:
             tree = prune_at(grow(options, data.weights), self.ccp_alpha)
+        self._warn_if_unsplit(tree, self.root_feature)
         return self._set_fitted(Model.from_trees([tree], options.criterion), **fitted)
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:

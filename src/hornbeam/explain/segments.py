@@ -11,7 +11,7 @@ from scipy import special
 from hornbeam.data.frames import make_frame
 from hornbeam.data.target import encode_holdout_target, read_weights
 from hornbeam.explain.rules import rules
-from hornbeam.model.model import as_tree, lone_model
+from hornbeam.model.model import as_model, as_tree
 from hornbeam.model.tree import Tree
 
 _NOISE = 1e-12
@@ -102,7 +102,7 @@ def measure_segments(
 ) -> Segments:
     """The figures of `segments`, without the rules and without a data frame library."""
     tree = as_tree(m)
-    model = lone_model(m)
+    model = as_model(m)
     if (X is None) != (y is None) or (X is None and sample_weight is not None):
         raise ValueError("Pass both X and y to measure segments on new rows, or neither.")
     if not 0 < confidence < 1:

@@ -33,7 +33,7 @@ _BYTES_PER_NODE = 56
 MISSING_TEXT = ("", "None", "nan", "<NA>")
 
 
-def export_onnx(model: Any, *, missing_text: Collection[str] = MISSING_TEXT) -> onnx.ModelProto:
+def export_onnx(m: Any, *, missing_text: Collection[str] = MISSING_TEXT) -> onnx.ModelProto:
     """Write a tree or a forest as an ONNX model, in float64 throughout.
 
     An all-numeric model takes one double matrix, `X`. Any other takes one vector a column, under
@@ -42,7 +42,7 @@ def export_onnx(model: Any, *, missing_text: Collection[str] = MISSING_TEXT) -> 
 
     Parameters
     ----------
-    model : fitted estimator or Model
+    m : fitted estimator or Model
     missing_text : collection of str
         ONNX has no missing strings, so these stand for one wherever they are not a level.
 
@@ -57,7 +57,7 @@ def export_onnx(model: Any, *, missing_text: Collection[str] = MISSING_TEXT) -> 
     ValueError
         If the model is too large for an ONNX file.
     """
-    model = as_model(model)
+    model = as_model(m)
     trees = list(model.trees)
     _check_size(trees)
     graph = _Graph(model.schema.names)

@@ -18,7 +18,7 @@ Selection = dict[str, str]  # each name of a SELECT, and its expression
 
 
 def export_sql(
-    model: Any,
+    m: Any,
     dialect: str = "duckdb",
     table: str | Sequence[str] = "data",
     *,
@@ -28,7 +28,7 @@ def export_sql(
 
     Parameters
     ----------
-    model : fitted estimator or Model
+    m : fitted estimator or Model
     dialect : {"duckdb", "sqlite", "postgres"}
     table : str or sequence of str
         The table or view that holds the model's columns. Dots separate the parts of a qualified
@@ -52,7 +52,7 @@ def export_sql(
         raise ValueError(f"dialect must be one of {', '.join(DIALECTS)}; got {dialect!r}.")
     parts = table.split(".") if isinstance(table, str) else table
     kept = [keep] if isinstance(keep, str) else list(keep)
-    return _QueryWriter(as_model(model), DIALECTS[dialect], kept).query(parts)
+    return _QueryWriter(as_model(m), DIALECTS[dialect], kept).query(parts)
 
 
 class _QueryWriter:

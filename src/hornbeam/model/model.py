@@ -14,10 +14,9 @@ from hornbeam._threads import thread_count
 from hornbeam.data.encode import encode, encode_record
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table
+from hornbeam.model.importances import impurity_importances
 from hornbeam.model.paths import path_matrix
 from hornbeam.model.tree import Tree
-
-_MOST_GAINS_AT_ONCE = 2**22  # trees times columns
 
 
 class Model:
@@ -41,6 +40,11 @@ class Model:
     is_ensemble : bool, optional
         Whether `apply` and `decision_path` answer as a forest's do. By default, whether there is
         more than one tree.
+
+    Attributes
+    ----------
+    classes_, feature_importances_, feature_names_in_, n_features_in_
+        As on the estimator, so that a loaded model can take its place.
     """
 
     def __init__(
@@ -92,6 +96,26 @@ class Model:
     @property
     def n_trees(self) -> int:
         return len(self.packed)
+
+    @property
+    def classes_(self) -> Any:
+        if self.classes is None:
+            raise AttributeError("A regression model has no classes_.")
+        return self.classes[0] if len(self.classes) == 1 else list(self.classes)
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        return self.feature_importances()
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if not self.schema.named:
+            raise AttributeError("The training columns had no names, so no feature_names_in_.")
+        return np.array(self.schema.names, dtype=object)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.schema.columns)
 
     @cached_property
     def trees(self) -> Sequence[Tree]:
@@ -177,19 +201,7 @@ class Model:
 
     def feature_importances(self) -> np.ndarray:
         """Each column's share of a tree's fall in impurity, averaged over the trees that split."""
-        trees, n_columns = self.full_trees, len(self.schema.columns)
-        if trees is not None and any(np.isnan(tree.impurity[0]) for tree in trees):
-            trees = None
-        shares, step = np.zeros(n_columns), 1 + _MOST_GAINS_AT_ONCE // n_columns
-        for first in range(0, self.n_trees, step):
-            end = min(first + step, self.n_trees)
-            if trees is None:
-                threads = thread_count(None)
-                gains = _core.column_gains(self._forest, first, end, self.criterion, threads)
-            else:
-                gains = np.array([_column_gains(tree, n_columns) for tree in trees[first:end]])
-            shares += _normalized(gains).sum(axis=0)
-        return _normalized(shares)
+        return impurity_importances(self)
 
     def mean_values(
         self, table: Table, n_threads: int, *, in_bag: np.ndarray | None = None
@@ -276,7 +288,9 @@ class _UnpackedTrees(Sequence[Tree]):
 
 
 def as_model(m: Any) -> Model:
-    """The `Model` of a fitted estimator, or the model itself."""
+    """The `Model` of a fitted estimator or a `Tree`, or the model itself."""
+    if isinstance(m, Tree):
+        return Model.from_trees([m], "")  # A bare tree does not record its criterion.
     model = m if isinstance(m, Model) else getattr(m, "model_", None)
     if isinstance(model, Model):
         return model
@@ -304,20 +318,5 @@ def as_tree(m: Any) -> Tree:
     return model.trees[0]
 
 
-def lone_model(m: Any) -> Model:
-    """The `Model` of whatever `as_tree` takes. A bare `Tree` does not record its criterion."""
-    return Model.from_trees([m], "") if isinstance(m, Tree) else as_model(m)
-
-
 def _by_rows(table: Table) -> Table:
     return Table(table.n_rows, table.columns.tocsr()) if table.is_sparse else table
-
-
-def _column_gains(tree: Tree, n_columns: int) -> np.ndarray:
-    splits = ~tree.is_leaf
-    return np.bincount(tree.feature[splits], (tree.weight * tree.gain)[splits], n_columns)
-
-
-def _normalized(gains: np.ndarray) -> np.ndarray:
-    totals = gains.sum(axis=-1, keepdims=True)
-    return gains / np.where(totals > 0, totals, 1)

@@ -26,7 +26,7 @@ _FORESTS = (
 )
 
 
-def from_sklearn(estimator: Any) -> Model:
+def from_sklearn(est: Any) -> Model:
     """Convert a fitted scikit-learn tree, random forest or extra-trees model.
 
     Every row reaches the same leaves. scikit-learn rounds its input to float32 first, so each
@@ -35,7 +35,7 @@ def from_sklearn(estimator: Any) -> Model:
 
     Parameters
     ----------
-    estimator : fitted scikit-learn estimator
+    est : fitted scikit-learn estimator
 
     Returns
     -------
@@ -48,21 +48,21 @@ def from_sklearn(estimator: Any) -> Model:
     ValueError
         If the estimator uses something that cannot be converted.
     """
-    _check_convertible(estimator)
-    named = hasattr(estimator, "feature_names_in_")
-    positions = range(estimator.n_features_in_)
-    names = estimator.feature_names_in_ if named else [f"x{i}" for i in positions]
+    _check_convertible(est)
+    named = hasattr(est, "feature_names_in_")
+    positions = range(est.n_features_in_)
+    names = est.feature_names_in_ if named else [f"x{i}" for i in positions]
     schema = Schema(tuple(Column(str(name)) for name in names), named)
     classes = None
-    if is_classifier(estimator):
-        outputs = [estimator.classes_] if estimator.n_outputs_ == 1 else estimator.classes_
+    if is_classifier(est):
+        outputs = [est.classes_] if est.n_outputs_ == 1 else est.classes_
         classes = tuple(map(_plain_labels, outputs))
-    is_forest = isinstance(estimator, _FORESTS)
-    members = estimator.estimators_ if is_forest else [estimator]
+    is_forest = isinstance(est, _FORESTS)
+    members = est.estimators_ if is_forest else [est]
     trees = (_convert(member.tree_, schema, classes) for member in members)
-    criterion = estimator.criterion
+    criterion = est.criterion
     # As in Hornbeam's own forests, inner nodes are kept only if the leaves do not imply them.
-    if not is_forest or criterion == "absolute_error" or estimator.monotonic_cst is not None:
+    if not is_forest or criterion == "absolute_error" or est.monotonic_cst is not None:
         return Model.from_trees(list(trees), criterion, is_ensemble=is_forest)
     packed = [Model.from_trees([tree], criterion).packed[0] for tree in trees]
     return Model(schema, classes, criterion, packed, is_ensemble=True)

@@ -18,7 +18,7 @@ from hornbeam.model.model import Model, as_model
 from hornbeam.model.tree import Tree
 
 
-def save(model: Any, path: str | os.PathLike[str]) -> None:
+def save(m: Any, path: str | os.PathLike[str]) -> None:
     """Write a model to a file that holds its trees, columns and labels, and no code.
 
     The file appears whole or not at all, and processes that have loaded an earlier file at the
@@ -26,16 +26,16 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
     Parameters
     ----------
-    model : fitted estimator or Model
+    m : fitted estimator or Model
     path : str or path-like
     """
-    if lost := getattr(model, "_beyond_model", None):
+    if lost := getattr(m, "_beyond_model", None):
         warnings.warn(
             f"A model file does not hold this estimator's {lost}. Pickle the estimator to keep "
             "them, or save its model_ to go without.",
             stacklevel=2,
         )
-    _replace_file(os.fsdecode(path), file_parts(as_model(model)))
+    _replace_file(os.fsdecode(path), file_parts(as_model(m)))
 
 
 def load(path: str | os.PathLike[str]) -> Model:

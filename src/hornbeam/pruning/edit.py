@@ -8,7 +8,7 @@ from typing import Any, get_args
 import numpy as np
 from scipy.special import kl_div
 
-from hornbeam.model.model import Model, as_tree, lone_model
+from hornbeam.model.model import Model, as_model, as_tree
 from hornbeam.model.node import Node
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.best_first import best_first_order
@@ -55,7 +55,7 @@ def prune(
     """
     if sum(choice is not None for choice in (nodes, n_leaves, alpha)) != 1:
         raise ValueError("prune takes exactly one of nodes, n_leaves and alpha.")
-    model = lone_model(m)
+    model = as_model(m)
     tree = as_tree(model)
     if nodes is not None:
         tree = tree.collapse(_node_numbers(tree, nodes))
