@@ -2,7 +2,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
-NATIVE := setup.py $(shell find cpp src -name '*.[ch]pp' -o -name '*.pyx' -o -name '*.pxd' | grep -v ^src/hornbeam/include)
+# The folders are listed too, since removing a source changes nothing else.
+NATIVE := setup.py $(shell find cpp -type d -o -name '*.[ch]pp') $(wildcard src/hornbeam/*.pyx src/hornbeam/*.pxd)
 CPP := $(shell find cpp examples tests -name '*.[ch]pp')
 
 .PHONY: demo test lint sanitize fuzz clean
@@ -30,12 +31,19 @@ lint: $(VENV)/with-lint
 SANITIZED := $(abspath build/sanitized)
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -g1
 
-sanitize: $(VENV)/with-test
+sanitize: $(VENV)/with-test $(SANITIZED)/emptied
+	find $(SANITIZED) -name '*.py' -delete
 	CC=gcc CXX=g++ CXXFLAGS="$(SANITIZERS)" LDFLAGS="$(SANITIZERS)" \
 		$(BIN)/python setup.py --quiet build --build-base $(SANITIZED) --build-lib $(SANITIZED)/lib
 	PYTHONPATH=$(SANITIZED)/lib ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		$(BIN)/python -m pytest --capture=sys -m "not unsanitized" --ignore=tests/export $(ARGS)
+
+# setuptools notices neither new flags nor removed files.
+$(SANITIZED)/emptied: Makefile $(NATIVE)
+	rm -rf $(SANITIZED)
+	mkdir -p $(SANITIZED)
+	touch $@
 
 fuzz: $(VENV)/with-test
 	PATH="$(BIN):$$PATH" tests/fuzz/run.sh
@@ -46,7 +54,11 @@ clean:
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-# Builds the package in place, with the extra that the name of the file gives.
+# Builds the package in place, with the extra that the name of the file gives. That file bears the
+# time at which the build began, so that an edit made meanwhile counts as newer.
 $(VENV)/with-%: pyproject.toml $(NATIVE) | $(BIN)/python
+	touch $@.begun
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
-	touch $@
+	mv $@.begun $@
+	@# The lint extra includes the test extra.
+	$(if $(filter lint,$*),touch -r $@ $(VENV)/with-test)
