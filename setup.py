@@ -19,10 +19,14 @@ HEADERS = sorted(glob("cpp/**/*.hpp", recursive=True))
 HOMEBREW_LIBOMP = ["/opt/homebrew/opt/libomp", "/usr/local/opt/libomp"]
 
 if sys.platform == "win32":
-    COMPILE = ["/O2", "/std:c++17"]
+    # Left to itself, MSVC keeps its old rules for lambdas and reads sources in the local code page.
+    COMPILE = ["/O2", "/std:c++17", "/permissive-", "/utf-8"]
 else:
     # Fused multiply-adds would round differently on each instruction set.
     COMPILE = ["-O3", "-std=c++17", "-ffp-contract=off", "-fno-math-errno"]
+if sys.platform == "darwin":
+    # Python's own minimum can be older than std::filesystem.
+    COMPILE.append("-mmacosx-version-min=12.0")
 
 
 def openmp_flags():

@@ -33,7 +33,9 @@ void ColumnRange::include(const double* values, std::size_t count) {
   };
   std::size_t i = 0;
   for (; i + kSlots <= count; i += kSlots) {
+#if _OPENMP >= 201307  // MSVC has only version 2.0
 #pragma omp simd
+#endif
     for (std::size_t slot = 0; slot < kSlots; ++slot) take(slot, values[i + slot]);
   }
   for (; i < count; ++i) take(0, values[i]);
