@@ -31,3 +31,9 @@ def test_a_stray_word_among_numbers_is_reported(cell):
     with pytest.warns(UserWarning, match="'rain' holds numbers but also 'T'"):
         hb.DecisionTreeRegressor().fit(X, y)
     assert hb.DecisionTreeRegressor(categorical_features=["rain"]).fit(X, y).get_n_leaves() == 41
+
+
+def test_a_target_whose_squares_vanish_is_not_pruned_to_nothing():
+    x = np.arange(40.0)
+    with pytest.raises(ValueError, match="scale y up"):
+        hb.DecisionTreeRegressor(pruning="cost_complexity", cv=2).fit(x[:, None], x * 1e-170)

@@ -2,6 +2,8 @@
 
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
 import hornbeam as hb
@@ -32,3 +34,11 @@ def test_a_forest_shows_the_settings_of_its_trees(hours):
     assert not hasattr(forest, "estimator_")
     template = forest.fit(*hours).estimator_
     assert (template.max_depth, template.splitter) == (2, "random")
+
+
+def test_a_search_or_a_pipeline_is_told_which_part_to_pass(hours):
+    tree = hb.DecisionTreeRegressor()
+    with pytest.raises(TypeError, match="Pass its best_estimator_"):
+        hb.rules(GridSearchCV(tree, {"max_depth": [1]}, cv=2).fit(*hours))
+    with pytest.raises(TypeError, match="Pass its last step"):
+        hb.rules(make_pipeline(tree).fit(*hours))

@@ -134,3 +134,11 @@ def test_the_default_estimator_takes_raw_tables(library):
     classifier = hb.SegmentedClassifier().fit(library(X), y > 2)
     assert classifier.score(library(X), y > 2) > 0.93
     assert np.isfinite(classifier.predict_proba(library(X.assign(shop="new", x=np.inf)))).all()
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_default_estimator_does_not_depend_on_the_scale_of_a_column(scale):
+    X, y = planted(300, 0)
+    expected = hb.SegmentedRegressor().fit(X, y).predict(X)
+    predicted = hb.SegmentedRegressor().fit(X * scale, y).predict(X * scale)
+    np.testing.assert_allclose(predicted, expected)

@@ -302,6 +302,10 @@ def as_model(m: Any) -> Model:
     hint = " Convert a scikit-learn tree or forest with from_sklearn." if hasattr(m, "fit") else ""
     if hasattr(getattr(m, "tree_", None), "model_"):
         hint = " Pass its tree_."
+    elif hasattr(m, "best_estimator_"):
+        hint = " Pass its best_estimator_."
+    elif hasattr(m, "steps"):
+        hint = " Pass its last step, which reads the columns that the earlier ones give."
     raise TypeError(f"Expected a fitted Hornbeam tree or forest, or a Model; got {name}.{hint}")
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam._arithmetic import power_of_two
 from hornbeam.data.encode import encode
 from hornbeam.data.schema import Column, Schema
 
@@ -71,7 +72,8 @@ def _term(column: Column, values: np.ndarray, weights: np.ndarray) -> _Indicator
     known = np.isfinite(values)
     if column.kind == "ignored" or not known.any():
         return _Indicators(np.array([np.nan]))  # Equal to nothing: a column of zeros.
-    values, weights = values[known], weights[known]
+    unit = power_of_two(abs(values[known]).max())
+    values, weights = values[known] / unit, weights[known]
     mean = np.average(values, weights=weights)
     spread = np.average((values - mean) ** 2, weights=weights) ** 0.5 if np.ptp(values) else np.inf
-    return _Standardised(float(mean), float(spread), not known.all())
+    return _Standardised(float(mean * unit), float(spread * unit), not known.all())

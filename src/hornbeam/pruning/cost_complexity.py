@@ -73,6 +73,8 @@ class WeakestLinks:
     def of(cls, tree: Tree, risks: np.ndarray) -> WeakestLinks:
         if np.isinf(risks).any():
             raise ValueError("The errors of y are too large for float64 to prune by: scale y down.")
+        if tree.impurity[0] < np.finfo(float).tiny and np.ptp(tree.value, axis=0).any():
+            raise ValueError("The errors of y are too small for float64 to prune by: scale y up.")
         splits, parent = split_parents(tree)
         saved, added = _pool(
             (risks - sum_over_children(tree, risks))[splits].tolist(),
