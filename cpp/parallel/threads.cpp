@@ -16,6 +16,8 @@
 #include <new>
 #include <sstream>
 #include <string>
+#elif defined(__APPLE__)
+#include <unistd.h>
 #endif
 
 namespace hornbeam {
@@ -54,7 +56,12 @@ void require_room_for_threads(int count) {
   munmap(room, bytes);
 }
 #else
+#ifdef __APPLE__
+const pid_t loaded_in = getpid();
+bool is_fork() { return getpid() != loaded_in; }
+#else
 bool is_fork() { return false; }
+#endif
 void require_room_for_threads(int) {}
 #endif
 
@@ -78,11 +85,16 @@ void on_threads(int count, const std::function<void(int)>& work) {
   prepare_to_throw();
   if (count == 1) return work(0);
   if (is_fork()) {
+#ifdef KMP_VERSION_MAJOR
+    // scikit-learn turns off the fork handlers of LLVM's runtime, so any team would hang.
+    work(0);
+#else
     // If any library used GNU OpenMP in the parent, its pool lists threads that no longer exist,
     // and a team would wait for them for ever. A nested team starts threads of its own instead.
     require_room_for_threads(count);
 #pragma omp parallel num_threads(1)
     run_team(count, work);
+#endif
     return;
   }
   thread_local int pool_size = 1;
