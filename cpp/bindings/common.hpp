@@ -20,6 +20,10 @@ namespace py = pybind11;
 template <class T>
 using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 
+inline void require(bool condition, const char* message) {
+  if (!condition) throw py::value_error(message);
+}
+
 // Runs `work` without the GIL, stopping it on Ctrl-C and passing the job's progress to
 // `on_progress`. `rough_ns` guesses its time on one core: brief work stays on one thread.
 void run_job(int n_threads, double rough_ns, const std::function<void(Job&)>& work,

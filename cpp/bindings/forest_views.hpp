@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bindings/common.hpp"
+#include "data/numbers.hpp"
 #include "hornbeam/scorer.hpp"
 
 namespace hornbeam::bindings {
@@ -12,7 +13,7 @@ inline const Forest& forest_in(const py::handle& buffers) {
 }
 
 inline InBag in_bag_view(const Array<uint8_t>& bits, const Forest& forest, const TableView& table) {
-  const InBag bag{bits.data(), (table.n_rows + 7) / 8};
+  const InBag bag{bits.data(), divide_up(table.n_rows, 8)};
   if (bits.ndim() != 2 || static_cast<std::size_t>(bits.shape(0)) != forest.n_trees() ||
       static_cast<std::size_t>(bits.shape(1)) != bag.bytes_a_tree) {
     throw py::value_error("in_bag needs one row for each tree and one bit for each row.");

@@ -45,11 +45,11 @@ py::array_t<double> mean_values(const py::handle& trees, const py::handle& rows,
   const Forest& forest = forest_in(trees);
   const TableView& table = table_view(rows);
   const InBag bag = in_bag ? in_bag_view(*in_bag, forest, table) : InBag{nullptr, 0};
-  return score_table<double>(forest, table, n_threads, forest.width(),
-                             [&](Scorer& scorer, std::size_t begin, std::size_t end, double* out) {
-                               if (bag.bits) return scorer.mean_values(begin, end, out, bag);
-                               scorer.mean_values(begin, end, out);
-                             });
+  const auto score = [&](Scorer& scorer, std::size_t begin, std::size_t end, double* out) {
+    if (bag.bits) return scorer.mean_values(begin, end, out, bag);
+    scorer.mean_values(begin, end, out);
+  };
+  return score_table<double>(forest, table, n_threads, forest.width(), score);
 }
 
 py::array_t<int64_t> best_classes(const py::handle& trees, const py::handle& rows, int n_threads) {

@@ -1,14 +1,19 @@
 #include "data/column_ranker.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 namespace hornbeam {
 
 namespace {
 
+// Up to here, keys that no row has cost nothing: the column still fits a byte.
 constexpr double kMostOffsetKeys = 256;
+// Whole numbers are ticked off in a table, and not sorted, if it would be no sparser than this.
+constexpr double kMostSlotsAValue = 4;
 
-// NaN does too.
+// Whether a float32 holds the value exactly. NaN counts as held, and infinity does not.
 bool fits_float(double value) {
   return !(std::abs(value) > std::numeric_limits<float>::max() ||
            std::islessgreater(static_cast<float>(value), value));
@@ -17,15 +22,13 @@ bool fits_float(double value) {
 }  // namespace
 
 void ColumnRange::include(const double* values, std::size_t count) {
-  // Adding and taking away this number rounds to a whole one.
-  constexpr double kRounder = 0x1.8p52;
   // Independent slots keep the loop free of waits, and let the compiler vectorise it.
   constexpr std::size_t kSlots = 8;
   double low[kSlots], high[kSlots], missing[kSlots] = {}, fraction[kSlots] = {};
   std::fill_n(low, kSlots, lowest);
   std::fill_n(high, kSlots, highest);
   const auto take = [&](std::size_t slot, double value) {
-    const double error = std::abs(value + kRounder - kRounder - value);
+    const double error = std::abs(nearest_whole(value) - value);
     low[slot] = value < low[slot] ? value : low[slot];
     high[slot] = value > high[slot] ? value : high[slot];
     fraction[slot] = error > fraction[slot] ? error : fraction[slot];
@@ -40,7 +43,8 @@ void ColumnRange::include(const double* values, std::size_t count) {
   }
   for (; i < count; ++i) take(0, values[i]);
   for (std::size_t slot = 0; slot < kSlots; ++slot) {
-    const bool is_whole = fraction[slot] == 0 && low[slot] > -0x1p51 && high[slot] < 0x1p51;
+    const bool is_whole =
+        fraction[slot] == 0 && low[slot] > -kRoundingLimit && high[slot] < kRoundingLimit;
     include({low[slot], high[slot], std::isnan(missing[slot]), is_whole});
   }
 }
@@ -62,7 +66,7 @@ void read_values(const ColumnView& view, const ColumnInfo& info, std::size_t fir
   if (info.kind == ColumnKind::numeric) return;
   for (std::size_t i = 0; i < count; ++i) {
     const bool is_level = values[i] >= 0 && values[i] < info.n_levels;
-    values[i] = is_level ? values[i] : std::numeric_limits<double>::quiet_NaN();
+    values[i] = is_level ? values[i] : kNaN;
   }
 }
 
@@ -75,7 +79,7 @@ bool keys_by_offset(const ColumnRange& range, RankedColumn& column) {
     return true;
   }
   if (range.whole_span() > kMostOffsetKeys) return false;
-  column.first_value = range.lowest + 0.0;
+  column.first_value = range.lowest + 0.0;  // never -0
   column.last_key = static_cast<uint32_t>(range.whole_span());
   return true;
 }
@@ -92,7 +96,7 @@ void offset_keys(const double* values, std::size_t count, const RankedColumn& co
 void ColumnRanker::rank(const double* values, std::size_t count, const ColumnRange& range,
                         RankedColumn& column, uint32_t* keys) {
   const double* distinct = distinct_.room(count + 1);
-  const bool table_is_small = range.whole_span() <= 4.0 * static_cast<double>(count);
+  const bool table_is_small = range.whole_span() <= kMostSlotsAValue * static_cast<double>(count);
   const bool is_narrow = std::all_of(values, values + count, fits_float);
   column.last_key = table_is_small ? rank_by_table(values, count, range, keys)
                     : is_narrow    ? rank_floats(values, count, keys)

@@ -1,11 +1,11 @@
 // Gives each value of one column its key.
 #pragma once
 
-#include <cmath>
+#include <cstddef>
 #include <cstdint>
-#include <limits>
 
 #include "data/entries.hpp"
+#include "data/numbers.hpp"
 #include "data/ranked_table.hpp"
 #include "simd/scratch.hpp"
 
@@ -13,8 +13,8 @@ namespace hornbeam {
 
 // What one pass over a column tells.
 struct ColumnRange {
-  double lowest = std::numeric_limits<double>::infinity();
-  double highest = -std::numeric_limits<double>::infinity();
+  double lowest = kInfinity;
+  double highest = -kInfinity;
   bool has_missing = false;
   bool all_whole = true;
 
@@ -23,7 +23,7 @@ struct ColumnRange {
 
   // How many whole numbers lie in the range; infinite if any value is not one of them.
   double whole_span() const {
-    if (!all_whole) return std::numeric_limits<double>::infinity();
+    if (!all_whole) return kInfinity;
     return lowest <= highest ? highest - lowest + 1 : 0;
   }
 };
@@ -32,7 +32,8 @@ struct ColumnRange {
 void read_values(const ColumnView& view, const ColumnInfo& info, std::size_t first,
                  std::size_t count, double* values);
 
-// For level codes and small whole numbers, which need no sorting: key = value - first_value + 1.
+// Level codes and small whole numbers need no sorting: key = value - first_value + 1.
+// keys_by_offset() notes the range in `column`, and returns whether the column is of that sort.
 bool keys_by_offset(const ColumnRange& range, RankedColumn& column);
 void offset_keys(const double* values, std::size_t count, const RankedColumn& column,
                  uint32_t* keys);

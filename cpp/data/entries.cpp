@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "data/numbers.hpp"
+
 namespace hornbeam {
 
 namespace {

@@ -28,8 +28,9 @@ class Random {
   // In [0, count).
   uint32_t below(uint32_t count) {
     const uint64_t bits = next();
-    return static_cast<uint32_t>(((bits >> 32) * count + ((bits & 0xffffffff) * count >> 32)) >>
-                                 32);
+    // The top of the 96-bit product of `bits` and `count`.
+    const uint64_t high = (bits >> 32) * count, low = (bits & 0xffffffff) * count;
+    return static_cast<uint32_t>((high + (low >> 32)) >> 32);
   }
 
  private:

@@ -11,10 +11,9 @@ namespace {
 // Columns are read a few rows at a time, so that a row-major table is pulled through the cache
 // once and not once a column.
 constexpr std::size_t kTileRows = 256;
+// Columns that need sorting are copied out a group at a time, within these limits.
 constexpr std::size_t kMostGroupColumns = 16;
 constexpr std::size_t kMostGroupValues = 1 << 19;
-
-std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 
 // Runs visit(first row, count, thread) over all tiles.
 template <class Visit>
@@ -44,8 +43,8 @@ std::vector<ColumnRange> find_ranges(const TableView& table,
 }
 
 template <int Bytes>
-void write_keys(const uint32_t* keys, std::size_t count, uint32_t bias, uint8_t* to,
-                std::size_t stride) {
+void copy_low_bytes(const uint32_t* keys, std::size_t count, uint32_t bias, uint8_t* to,
+                    std::size_t stride) {
   for (std::size_t i = 0; i < count; ++i) {
     const uint32_t stored = keys[i] - bias;
     std::memcpy(to + i * stride, &stored, Bytes);
@@ -82,26 +81,36 @@ void RankedTable::rank_dense(const TableView& table, Job& job) {
     row_bytes_ += bytes;
   }
   // The last key is read as a whole word.
-  uint8_t* const matrix = keys_.room(n_rows_ * row_bytes_ + sizeof(uint32_t));
-  std::fill_n(matrix + n_rows_ * row_bytes_, sizeof(uint32_t), 0);
-  const auto write = [&](const RankedColumn& column, std::size_t first, std::size_t count,
-                         const uint32_t* keys) {
-    constexpr decltype(&write_keys<1>) kWriters[] = {write_keys<1>, write_keys<2>, write_keys<3>,
-                                                     write_keys<4>};
-    kWriters[bit_width(column.mask) / 8 - 1](
-        keys, count, column.bias, matrix + first * row_bytes_ + column.offset, row_bytes_);
-  };
+  const std::size_t n_bytes = n_rows_ * row_bytes_;
+  std::fill_n(keys_.room(n_bytes + sizeof(uint32_t)) + n_bytes, sizeof(uint32_t), 0);
+  rank_by_offset(table, by_offset, job);
+  rank_by_sorting(table, by_sorting, ranges, job);
+}
 
+void RankedTable::write_keys(uint32_t index, std::size_t first, std::size_t count,
+                             const uint32_t* keys) {
+  constexpr decltype(&copy_low_bytes<1>) kByWidth[] = {copy_low_bytes<1>, copy_low_bytes<2>,
+                                                       copy_low_bytes<3>, copy_low_bytes<4>};
+  const RankedColumn& column = columns_[index];
+  uint8_t* const to = keys_.data() + first * row_bytes_ + column.offset;
+  kByWidth[bit_width(column.mask) / 8 - 1](keys, count, column.bias, to, row_bytes_);
+}
+
+void RankedTable::rank_by_offset(const TableView& table, const std::vector<uint32_t>& chosen,
+                                 Job& job) {
   for_each_tile(n_rows_, job, [&](std::size_t first, std::size_t count, int) {
     double values[kTileRows];
     uint32_t keys[kTileRows];
-    for (const uint32_t c : by_offset) {
+    for (const uint32_t c : chosen) {
       read_values(table.columns[c], columns_[c].info, first, count, values);
       offset_keys(values, count, columns_[c], keys);
-      write(columns_[c], first, count, keys);
+      write_keys(c, first, count, keys);
     }
   });
+}
 
+void RankedTable::rank_by_sorting(const TableView& table, const std::vector<uint32_t>& chosen,
+                                  const std::vector<ColumnRange>& ranges, Job& job) {
   struct Workspace {
     ColumnRanker ranker;
     Scratch<double> values;
@@ -109,12 +118,12 @@ void RankedTable::rank_dense(const TableView& table, Job& job) {
   };
   std::vector<Workspace> workspaces(job.n_threads());
   const std::size_t n_rows = n_rows_;
-  const std::size_t fair_share = by_sorting.size() / (2 * job.n_threads());
+  const std::size_t fair_share = chosen.size() / (2 * job.n_threads());
   const std::size_t group_size = std::clamp<std::size_t>(
       std::min(kMostGroupValues / n_rows, fair_share), 1, kMostGroupColumns);
-  job.for_each(divide_up(by_sorting.size(), group_size), [&](std::size_t group, int thread) {
-    const uint32_t* members = &by_sorting[group * group_size];
-    const std::size_t size = std::min(group_size, by_sorting.size() - group * group_size);
+  job.for_each(divide_up(chosen.size(), group_size), [&](std::size_t group, int thread) {
+    const uint32_t* members = &chosen[group * group_size];
+    const std::size_t size = std::min(group_size, chosen.size() - group * group_size);
     double* values = workspaces[thread].values.room(size * n_rows);
     uint32_t* keys = workspaces[thread].keys.room(size * n_rows);
     const auto for_each_piece = [&](auto&& visit) {
@@ -132,7 +141,7 @@ void RankedTable::rank_dense(const TableView& table, Job& job) {
                                      columns_[members[m]], keys + m * n_rows);
     }
     for_each_piece([&](uint32_t c, std::size_t first, std::size_t count, std::size_t at) {
-      write(columns_[c], first, count, keys + at);
+      write_keys(c, first, count, keys + at);
     });
   });
 }

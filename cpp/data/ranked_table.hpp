@@ -2,6 +2,7 @@
 // and turns them back into values for the splits that win.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <vector>
@@ -41,6 +42,8 @@ struct RankedColumn {
   }
 };
 
+struct ColumnRange;
+
 struct SparseCell {
   uint32_t row, key;
 };
@@ -74,18 +77,25 @@ class RankedTable {
   // Sparse columns are short and lie far apart, so each is a wait for memory unless it is asked for
   // ahead: first what describes it, and then its cells.
   HORNBEAM_INLINE void prefetch_sparse(uint32_t described, uint32_t with_cells) const {
-    for (const std::size_t offset : {std::size_t{0}, sizeof(RankedColumn) - 1})
+    for (const std::size_t offset : {std::size_t{0}, sizeof(RankedColumn) - 1}) {
       prefetch(&columns_[described], offset);
+    }
     prefetch(&cell_starts_[described], 0);
     prefetch(&cell_ends_[described], 0);
-    const std::size_t bytes = std::min<std::size_t>(
-        (cells_end(with_cells) - cells_begin(with_cells)) * sizeof(SparseCell), 1024);
-    for (std::size_t offset = 0; offset < bytes; offset += 64)
+    constexpr std::size_t kMostBytes = 1024;  // from there on the processor looks ahead unasked
+    const std::size_t n_cells = cells_end(with_cells) - cells_begin(with_cells);
+    const std::size_t bytes = std::min(n_cells * sizeof(SparseCell), kMostBytes);
+    for (std::size_t offset = 0; offset < bytes; offset += kCacheLineBytes) {
       prefetch(cells_begin(with_cells), offset);
+    }
   }
 
  private:
   void rank_dense(const TableView& table, Job& job);
+  void rank_by_offset(const TableView& table, const std::vector<uint32_t>& chosen, Job& job);
+  void rank_by_sorting(const TableView& table, const std::vector<uint32_t>& chosen,
+                       const std::vector<ColumnRange>& ranges, Job& job);
+  void write_keys(uint32_t index, std::size_t first, std::size_t count, const uint32_t* keys);
   void rank_sparse(const SparseView& table, Job& job);
 
   uint32_t n_rows_;

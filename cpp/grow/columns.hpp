@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "data/entries.hpp"
+#include "data/numbers.hpp"
 #include "data/random.hpp"
 #include "data/ranked_table.hpp"
 
@@ -17,7 +17,7 @@ class LiveColumns {
  public:
   LiveColumns() = default;
   explicit LiveColumns(const RankedTable& table) {
-    auto words = std::make_shared<std::vector<uint64_t>>((table.n_columns() + 63) / 64);
+    auto words = std::make_shared<std::vector<uint64_t>>(divide_up(table.n_columns(), 64));
     for (uint32_t c = 0; c < table.n_columns(); ++c) {
       (*words)[c / 64] |= uint64_t{!table.column(c).is_constant} << c % 64;
     }
@@ -43,8 +43,9 @@ class LiveColumns {
       for (const uint32_t column : constants) first_word_ &= ~(uint64_t{1} << column);
     } else if (!constants.empty()) {
       auto words = std::make_shared<std::vector<uint64_t>>(*words_);
-      for (const uint32_t column : constants)
+      for (const uint32_t column : constants) {
         (*words)[column / 64] &= ~(uint64_t{1} << column % 64);
+      }
       words_ = std::move(words);
     }
   }

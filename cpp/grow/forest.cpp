@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "grow/finish.hpp"
 #include "grow/team.hpp"
 
 namespace hornbeam {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "grow/grown_tree.hpp"
+#include "data/tree_arrays.hpp"
 #include "grow/options.hpp"
 #include "grow/sampling.hpp"
 

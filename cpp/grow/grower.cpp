@@ -1,8 +1,6 @@
 #include "grow/grower.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <numeric>
 #include <stdexcept>
 
 #include "grow/level_order.hpp"
@@ -13,19 +11,16 @@ namespace {
 
 constexpr uint32_t kLeastRowsToBalance = 100, kLeastRowsToSortColumns = 256;
 
-// Left rows fill `to` from its start and right rows from its end, so rows stay in ascending or
-// descending order, which memory likes. Writing each to both ends saves a branch. Returns how many
-// went left.
-template <class GoesRight>
-HORNBEAM_INLINE uint32_t part_rows(NodeRows rows, Sample* to, GoesRight goes_right) {
-  Sample* left = to;
-  for (std::size_t i = 0, n_after = rows.count; n_after-- > 0; ++i) {
-    const std::size_t step = !goes_right(i);
-    std::memcpy(left, &rows.samples[i], sizeof(Sample));
-    std::memcpy(left + n_after, &rows.samples[i], sizeof(Sample));
-    left += step;
-  }
-  return static_cast<uint32_t>(left - to);
+// Whether two rows may be parted by any column in which they differ, with no gain worked out.
+bool any_column_parts_a_pair(const GrowthOptions& options, uint32_t n_columns) {
+  const SplitRules& rules = options.rules;
+  const bool may_refuse = rules.criterion == Criterion::gain_ratio ||
+                          rules.criterion == Criterion::poisson || !rules.monotonic.empty() ||
+                          options.min_weight_fraction_leaf != 0;
+  const bool needs_gain = options.min_impurity_decrease != 0 || options.is_best_first();
+  const bool is_plain_cut = !rules.random_thresholds && !rules.multiway;
+  const bool ties_are_simple = options.in_ensemble || options.max_features >= n_columns;
+  return !may_refuse && !needs_gain && is_plain_cut && ties_are_simple;
 }
 
 }  // namespace
@@ -35,19 +30,15 @@ Grower::Grower(const Problem& problem, const Job& job)
       options_(problem.options),
       reader_(problem.table),
       deck_(problem.table),
-      all_columns_(problem.table) {
+      all_columns_(problem.table),
+      divider_(reader_),
+      pairs_are_simple_(any_column_parts_a_pair(options_, deck_.size())) {
   const SplitRules& rules = options_.rules;
   const SplitterSetup setup{problem.target, rules, reader_, job};
   splitter_ = HORNBEAM_DISPATCH(make_splitter)(setup);
   if (rules.criterion == Criterion::gain_ratio) {
     splitter_ = with_gain_ratio(std::move(splitter_), setup, tree_size_);
   }
-  pairs_are_simple_ = rules.criterion != Criterion::gain_ratio &&
-                      rules.criterion != Criterion::poisson && rules.monotonic.empty() &&
-                      !rules.random_thresholds && !rules.multiway &&
-                      options_.min_weight_fraction_leaf == 0 &&
-                      options_.min_impurity_decrease == 0 && options_.max_leaf_nodes == kNoLimit &&
-                      (options_.in_ensemble || options_.max_features >= deck_.size());
 }
 
 Bud Grower::begin_tree(TreeRows& rows, uint64_t seed) {
@@ -60,8 +51,10 @@ Bud Grower::begin_tree(TreeRows& rows, uint64_t seed) {
   min_gain_ = least_decrease > 0 ? least_decrease / problem_.impurity_unit() * total : -kInfinity;
   if (options_.in_ensemble && !options_.rules.multiway) {
     reader_.open({rows.buffers[0].data(), rows.count});
-    order_levels(reader_, problem_.target, Random(Random::derive(seed, kNoLimit)));
+    constexpr uint64_t kLevelStream = UINT32_MAX;  // the low numbers are the root's children's
+    order_levels(reader_, problem_.target, Random(Random::derive(seed, kLevelStream)));
   }
+  // The last tree's rows lay at the same addresses, and must not pass for current.
   reader_.open({nullptr, 0});
   return {0, 0, 0, rows.count, seed, -kInfinity, kInfinity, all_columns_};
 }
@@ -164,8 +157,15 @@ BestSplit& Grower::begin_search(const Bud& bud) {
 }
 
 NodeLimits Grower::limits_of(const Bud& bud) const {
-  return {options_.min_samples_leaf, min_weight_,    bud.lowest_value, bud.highest_value,
-          bud.max_branches,          is_forced(bud), bud.seed};
+  NodeLimits limits;
+  limits.min_rows = options_.min_samples_leaf;
+  limits.min_weight = min_weight_;
+  limits.lowest_value = bud.lowest_value;
+  limits.highest_value = bud.highest_value;
+  limits.max_branches = bud.max_branches;
+  limits.is_forced = is_forced(bud);
+  limits.seed = bud.seed;
+  return limits;
 }
 
 void Grower::search(const Bud& bud, const uint32_t* columns, uint32_t count) {
@@ -236,31 +236,16 @@ void Grower::divide(const Bud& bud, Split& split) {
     reader_.open(rows_of(bud));
     splitter_is_open_ = false;
   }
-  if (split.is_cut() && reader_.level_places(split.column)) list_levels(split);
-  if (!split.is_cut()) router_.set(split, problem_.table.column(split.column));
-  if (division_.counts.size() < split.n_branches) division_.counts.resize(split.n_branches);
-  split.n_branches == 2 ? divide_in_two(bud, split) : divide_in_many(bud, split);
-  if (!split.is_cut()) division_.met_missing = split.levels[0].key == kMissingKey;
+  divider_.divide(split, children_rows(bud));
   if (options_.rules.direction(split.column) != 0 && split.is_cut()) {
     const Sample* const left = children_rows(bud);
-    const uint32_t n_left = division_.counts[0];
-    division_.middle_value =
+    const uint32_t n_left = divider_.division().counts[0];
+    middle_value_ =
         predict(left, n_left, bud) / 2 + predict(left + n_left, bud.count - n_left, bud) / 2;
   }
 }
 
-// Turns a cut in the tree's order into a branch for each level in the node.
-void Grower::list_levels(Split& split) {
-  const RankedColumn& column = problem_.table.column(split.column);
-  const uint32_t* const places = reader_.level_places(split.column);
-  router_.set(split, column);
-  router_.with_branch_of([&](auto branch_of) {
-    distinct_keys_.for_each(reader_, split.column, [&](uint32_t key) {
-      split.levels.push_back({key, branch_of(places[key])});
-    });
-  });
-}
-
+// What a child with these rows would predict, under a monotonic constraint.
 double Grower::predict(const Sample* samples, uint32_t count, const Bud& bud) {
   double value[2];
   open({samples, count});
@@ -269,63 +254,20 @@ double Grower::predict(const Sample* samples, uint32_t count, const Bud& bud) {
   return value[problem_.target.value_size() - 1];
 }
 
-void Grower::divide_in_two(const Bud& bud, const Split& split) {
-  const NodeRows rows = rows_of(bud);
-  reader_.with_key_at(split.column, [&](auto key_at) {
-    if (!split.is_cut()) {
-      router_.with_branch_of([&](auto branch_of) {
-        division_.counts[0] = part_rows(rows, children_rows(bud),
-                                        [=](std::size_t i) { return branch_of(key_at(i)); });
-      });
-      return;
-    }
-    // As a distance from the cut, a key on the left wraps round to a large number. So the least
-    // and the greatest distance belong to the two keys beside the cut.
-    const uint32_t first_right = split.key + 1, missing = kMissingKey - first_right;
-    const uint32_t least_left = missing + !split.missing_left;
-    uint32_t least = UINT32_MAX, greatest = 0, n_missing = 0;
-    division_.counts[0] = part_rows(rows, children_rows(bud), [&](std::size_t i) {
-      const uint32_t distance = key_at(i) - first_right;
-      least = std::min(least, distance);
-      greatest = std::max(greatest, distance);
-      n_missing += distance == missing;
-      return distance < least_left;
-    });
-    division_.low_key = first_right + greatest;
-    division_.high_key = least < missing ? first_right + least : kMissingKey;
-    division_.met_missing = n_missing > 0;
-  });
-  division_.counts[1] = bud.count - division_.counts[0];
-}
-
-void Grower::divide_in_many(const Bud& bud, const Split& split) {
-  const Sample* const from = rows_of(bud).samples;
-  Sample* const to = children_rows(bud);
-  std::vector<uint32_t>& counts = division_.counts;
-  std::vector<uint32_t> next(split.n_branches);
-  counts.assign(split.n_branches, 0);
-  reader_.with_key_at(split.column, [&](auto key_at) {
-    router_.with_branch_of([&](auto branch_of) {
-      for (uint32_t i = 0; i < bud.count; ++i) ++counts[branch_of(key_at(i))];
-      std::partial_sum(counts.begin(), counts.end() - 1, next.begin() + 1);
-      for (uint32_t i = 0; i < bud.count; ++i) to[next[branch_of(key_at(i))]++] = from[i];
-    });
-  });
-}
-
 void Grower::attach(const Split& split, GrownTree& tree, std::vector<Bud>& buds) {
   if (tree.nodes.size() + split.n_branches > INT32_MAX) {
     throw std::length_error("The tree has too many nodes.");
   }
+  const Division& division = divider_.division();
   const auto first_child = static_cast<uint32_t>(tree.nodes.size());
   GrownNode& node = tree.nodes[buds.back().id];
   node.first_child = first_child;
   node.column = split.column;
   node.is_cut = split.is_cut();
-  node.met_missing = division_.met_missing;
+  node.met_missing = division.met_missing;
   node.missing_left = split.missing_left;
-  node.low_key = division_.low_key;
-  node.high_key = division_.high_key;
+  node.low_key = division.low_key;
+  node.high_key = division.high_key;
   if (node.is_cut) {
     node.drawn_threshold = split.drawn_threshold;
   } else {
@@ -349,12 +291,12 @@ void Grower::attach(const Split& split, GrownTree& tree, std::vector<Bud>& buds)
     tree.nodes.emplace_back();
     child->id = first_child + b;
     child->depth = depth;
-    child->count = division_.counts[b];
-    child->begin = end -= division_.counts[b];
+    child->count = division.counts[b];
+    child->begin = end -= division.counts[b];
     child->seed = Random::derive(seed, b);
     if (direction == 0) continue;
-    ((b == 0) == (direction > 0) ? child->highest_value : child->lowest_value) =
-        division_.middle_value;
+    const bool is_lower = (b == 0) == (direction > 0);
+    (is_lower ? child->highest_value : child->lowest_value) = middle_value_;
   }
 }
 

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "grow/columns.hpp"
+#include "grow/divider.hpp"
 #include "grow/grown_tree.hpp"
 #include "grow/options.hpp"
 #include "grow/tree_rows.hpp"
-#include "split/distinct_keys.hpp"
 #include "split/gain_ratio.hpp"
 
 namespace hornbeam {
@@ -18,7 +18,7 @@ struct Bud {
   uint32_t id, depth;
   uint32_t begin, count;  // in the buffer `depth % 2`
   uint64_t seed;
-  double lowest_value, highest_value;
+  double lowest_value, highest_value;  // from monotonic ancestors
   LiveColumns columns;
   uint32_t max_branches = kNoLimit;
 };
@@ -39,11 +39,12 @@ class Grower {
   void describe(const Bud& bud, GrownTree& tree);
   // The split to make, or null. It lasts until the next search.
   Split* find_split(Bud& bud);
+  // Moves the rows to the children's places.
   void divide(const Bud& bud, Split& split);
   // Replaces the last of `buds`, which has just been divided, with its children.
   void attach(const Split& split, GrownTree& tree, std::vector<Bud>& buds);
 
-  // find_split() in parts, for sharing a node among threads. It can be when this is true.
+  // find_split() in parts, for sharing a node among threads where tries_columns_apart().
   bool tries_columns_apart(const Bud& bud) const;
   BestSplit& begin_search(const Bud& bud);
   void search(const Bud& bud, const uint32_t* columns, uint32_t count);
@@ -67,9 +68,6 @@ class Grower {
   NodeLimits limits_of(const Bud& bud) const;
   void search_drawn_columns(const Bud& bud);
   Split* split_pair(const Bud& bud);
-  void list_levels(Split& split);
-  void divide_in_two(const Bud& bud, const Split& split);
-  void divide_in_many(const Bud& bud, const Split& split);
   double predict(const Sample* samples, uint32_t count, const Bud& bud);
   void clip(double* value, const Bud& bud) const;
 
@@ -80,7 +78,7 @@ class Grower {
   std::unique_ptr<Splitter> splitter_;
   ColumnDeck deck_;
   LiveColumns all_columns_;
-  Router router_;
+  Divider divider_;
   BestSplit best_;
   bool pairs_are_simple_;
 
@@ -93,15 +91,7 @@ class Grower {
   bool is_pure_ = false;
   std::vector<uint32_t> columns_, constants_;
   std::vector<Bud> stack_;
-  DistinctKeys distinct_keys_;
-
-  // What divide() found.
-  struct Division {
-    std::vector<uint32_t> counts;
-    uint32_t low_key, high_key;
-    bool met_missing;
-    double middle_value;  // between the children's predictions, on a monotonic column
-  } division_;
+  double middle_value_ = 0;  // between the predictions of the children last made, if monotonic
 };
 
 }  // namespace hornbeam

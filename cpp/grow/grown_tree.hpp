@@ -1,12 +1,11 @@
 // A tree as the builder leaves it: in keys and scaled units, with siblings side by side.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <vector>
 
-#include "data/tree_arrays.hpp"
-#include "grow/options.hpp"
-#include "score/tree_packer.hpp"
+#include "simd/scratch.hpp"
+#include "split/split.hpp"
 
 namespace hornbeam {
 
@@ -45,10 +44,5 @@ struct GrownTree {
   // Puts `subtree` in the place of the leaf `id`.
   void graft(uint32_t id, const GrownTree& subtree);
 };
-
-// The two forms in which a tree leaves the builder, in the user's values and units.
-TreeArrays to_arrays(const GrownTree& tree, const Problem& problem, double weight_unit);
-std::vector<uint8_t> to_packed(const GrownTree& tree, const Problem& problem, double weight_unit,
-                               TreePacker& packer);
 
 }  // namespace hornbeam

@@ -106,10 +106,13 @@ void order_levels(KeyReader& reader, const Target& target, Random random) {
     const bool as_sorted = random.fraction() < 0.5;
     order.clear();
     for (uint32_t key = 1; key <= column.last_key; ++key) {
-      order.emplace_back(by_target   ? effects.draw_effect(key, random)
-                         : as_sorted ? 0
-                                     : random.fraction(),
-                         key);
+      double score = 0;
+      if (by_target) {
+        score = effects.draw_effect(key, random);
+      } else if (!as_sorted) {
+        score = random.fraction();
+      }
+      order.emplace_back(score, key);
     }
     std::sort(order.begin(), order.end());
     uint32_t* const places = reader.new_level_places(c);

@@ -7,8 +7,6 @@
 // random, which lets the ensemble average the noise away.
 #pragma once
 
-#include <cstdint>
-
 #include "data/random.hpp"
 #include "data/target.hpp"
 #include "split/key_reader.hpp"

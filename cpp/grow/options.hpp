@@ -22,6 +22,8 @@ struct GrowthOptions {
   uint32_t max_features = kNoLimit;
   uint32_t root_feature = Split::kNoColumn;
   bool in_ensemble = false;
+
+  bool is_best_first() const { return max_leaf_nodes != kNoLimit; }
 };
 
 // All that stays the same from tree to tree.

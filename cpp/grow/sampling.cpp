@@ -77,6 +77,7 @@ Sampler::Sampler(SamplingOptions options, const Target& target, uint32_t n_rows)
   for (Urn& urn : urns_) urn.close([&](uint32_t unit) { return n_groups_ ? 1 : weight(unit); });
 }
 
+// With balanced classes, a group goes into the urn of the rarest class that it holds.
 void Sampler::fill_urns_with_groups() {
   n_groups_ = 1 + *std::max_element(options_.groups.begin(), options_.groups.end());
   const auto urn_of_row = [&](uint32_t row) { return options_.balanced ? label(row) : 0; };
@@ -88,8 +89,9 @@ void Sampler::fill_urns_with_groups() {
     if (weight(row) == 0) continue;
     int32_t& urn = urn_of_group[options_.groups[row]];
     const int32_t own = urn_of_row(row);
-    if (urn == kAbsent || std::pair(urn_sizes[own], own) < std::pair(urn_sizes[urn], urn))
+    if (urn == kAbsent || std::pair(urn_sizes[own], own) < std::pair(urn_sizes[urn], urn)) {
       urn = own;
+    }
   }
   for (uint32_t group = 0; group < n_groups_; ++group) {
     if (urn_of_group[group] != kAbsent) urns_[urn_of_group[group]].add(group);

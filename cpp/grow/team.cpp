@@ -1,9 +1,9 @@
 #include "grow/team.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <mutex>
+#include <utility>
 
 namespace hornbeam {
 
@@ -13,7 +13,6 @@ namespace {
 constexpr std::size_t kLeastSharedCells = 1 << 14;
 // The top of a tree ends where nodes hold this share of the rows.
 constexpr uint32_t kSubtreeShare = 32;
-constexpr uint32_t kLeastPartColumns = 4;
 
 // A run of one bud's columns, and what its search found.
 struct Part {
@@ -24,9 +23,12 @@ struct Part {
   std::vector<uint32_t> constants = {};
 };
 
-// Whole blocks of lanes, unless that would leave most threads idle.
+// Whole blocks of lanes, unless that would leave most threads idle. Each part opens the node anew,
+// so a wide table takes several blocks at a time.
 uint32_t columns_per_part(uint32_t n_columns) {
-  return n_columns <= 16 ? kLeastPartColumns : 8 * (1 + n_columns / 256);
+  constexpr uint32_t kMostParts = 32;
+  if (n_columns <= 2 * kMostLanes) return kFewLanes;
+  return kMostLanes * (1 + n_columns / (kMostParts * kMostLanes));
 }
 
 std::size_t count_rows(const std::vector<Bud>& buds) {
@@ -35,7 +37,7 @@ std::size_t count_rows(const std::vector<Bud>& buds) {
   return total;
 }
 
-// Drops the digits that rounding could have changed, so that equal gains tie.
+// Drops the last 20 bits, which rounding could have changed, so that equal gains tie.
 double rounded(double gain) {
   const double spread = gain * (0x1p20 + 1);
   return spread - (spread - gain);
@@ -49,14 +51,14 @@ Team::Team(const Problem& problem, Job& job, int size) : problem_(problem), job_
 
 void Team::grow(TreeRows& rows, uint64_t seed, GrownTree& tree) {
   const Bud root = begin_tree(rows, seed, tree);
-  const bool is_best_first = problem_.options.max_leaf_nodes != kNoLimit;
-  is_best_first ? grow_best_first(root, tree) : grow_top_then_subtrees(root, tree);
+  if (problem_.options.is_best_first()) return grow_best_first(root, tree);
+  grow_top_then_subtrees(root, tree);
 }
 
 void Team::grow_alone(TreeRows& rows, uint64_t seed, GrownTree& tree) {
   const Bud root = begin_tree(rows, seed, tree);
-  const bool is_best_first = problem_.options.max_leaf_nodes != kNoLimit;
-  is_best_first ? grow_best_first(root, tree) : growers_[0].grow(root, tree);
+  if (problem_.options.is_best_first()) return grow_best_first(root, tree);
+  growers_[0].grow(root, tree);
 }
 
 Bud Team::begin_tree(TreeRows& rows, uint64_t seed, GrownTree& tree) {
@@ -66,16 +68,22 @@ Bud Team::begin_tree(TreeRows& rows, uint64_t seed, GrownTree& tree) {
   return root;
 }
 
+bool Team::is_worth_sharing(std::size_t n_rows) const {
+  return n_rows * problem_.table.n_columns() >= kLeastSharedCells;
+}
+
+// Runs task(i, grower, thread) for each i, on all threads if this many rows are worth it.
 template <class Task>
 void Team::share(std::size_t n_tasks, std::size_t n_rows, Task&& task) {
-  if (growers_.size() > 1 && n_rows * problem_.table.n_columns() >= kLeastSharedCells) {
+  if (growers_.size() > 1 && is_worth_sharing(n_rows)) {
     job_.for_each(n_tasks, [&](std::size_t i, int thread) { task(i, growers_[thread], thread); });
   } else {
     for (std::size_t i = 0; i < n_tasks; ++i) task(i, growers_[0], 0);
   }
 }
 
-// Describes the buds in `tree`, and returns the split of each, if it has one.
+// Describes the buds in `tree`, and returns the split of each, if it has one. A large bud's columns
+// are searched in parts. These do not depend on the number of threads, so nor does the result.
 std::vector<Split> Team::find_splits(std::vector<Bud>& buds, GrownTree& tree) {
   std::vector<Split> splits(buds.size());
   std::vector<std::vector<uint32_t>> columns(buds.size());
@@ -89,8 +97,7 @@ std::vector<Split> Team::find_splits(std::vector<Bud>& buds, GrownTree& tree) {
       grower.describe(bud, tree);
     }
     if (!may_split) return;
-    const bool is_large = std::size_t{bud.count} * problem_.table.n_columns() >= kLeastSharedCells;
-    if (is_large && problem_.table.n_columns() > kLeastPartColumns &&
+    if (is_worth_sharing(bud.count) && problem_.table.n_columns() > kFewLanes &&
         grower.tries_columns_apart(bud)) {
       bud.columns.list(columns[b]);
       noises[b] = grower.begin_search(bud).noise();

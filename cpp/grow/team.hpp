@@ -20,6 +20,7 @@ class Team {
   void grow_alone(TreeRows& rows, uint64_t seed, GrownTree& tree);
 
  private:
+  bool is_worth_sharing(std::size_t n_rows) const;
   template <class Task>
   void share(std::size_t n_tasks, std::size_t n_rows, Task&& task);
   Bud begin_tree(TreeRows& rows, uint64_t seed, GrownTree& tree);

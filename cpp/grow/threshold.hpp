@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "data/numbers.hpp"
 #include "hornbeam/keys.hpp"
 
 namespace hornbeam {
@@ -21,8 +22,7 @@ inline double tidy_middle(double low, double high, double middle) {
   const int decimals = std::min((46 - exponent) * 3 / 10, 22);
   if (decimals <= 0) return middle;
   const double scale = kExactPowers[decimals];
-  const auto to_whole = [](double value) { return value + 0x1.8p52 - 0x1.8p52; };
-  const double whole_low = to_whole(low * scale), whole_high = to_whole(high * scale);
+  const double whole_low = nearest_whole(low * scale), whole_high = nearest_whole(high * scale);
   if (whole_low / scale != low || whole_high / scale != high) return middle;
   return (whole_low + whole_high) / 2 / scale;
 }

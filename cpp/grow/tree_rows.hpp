@@ -22,6 +22,7 @@ struct TreeRows {
   void fill(uint32_t n_rows, const Target& target, WeightOf&& weight_of) {
     // Lighter rows than this, beside the heaviest, would make products of weights vanish.
     constexpr double kLeastWeight = 0x1p-200;
+    constexpr double kLeastUnit = 0x1p-1000;  // so that its inverse is finite
     Sample* const samples = buffers[0].room(std::size_t{n_rows} + 1);
     const int32_t* const labels =
         target.has_classes() && target.n_outputs == 1 ? target.labels.data() : nullptr;
@@ -33,7 +34,7 @@ struct TreeRows {
       heaviest = std::max(heaviest, row_weight);
       n_taken += row_weight > 0;
     }
-    const double unit = natural_unit(&heaviest, 1), scale = 1 / std::max(unit, 0x1p-1000);
+    const double unit = natural_unit(&heaviest, 1), scale = 1 / std::max(unit, kLeastUnit);
     for (uint32_t i = 0; i < n_taken; ++i) {
       total += samples[i].weight = std::max(samples[i].weight * scale, kLeastWeight);
     }

@@ -14,6 +14,7 @@
 
 namespace hornbeam {
 
+// Unwinds the other tasks once one has failed. It never leaves for_each().
 struct Cancelled : std::exception {};
 
 // One long call: its threads, its progress, and the means by which it is stopped.
@@ -25,7 +26,6 @@ class Job {
       : n_threads_(n_threads), watch_(std::move(watch)) {}
 
   int n_threads() const { return n_threads_; }
-  void cancel() { cancelled_.store(true, std::memory_order_relaxed); }
   void advance() { progress_.fetch_add(1, std::memory_order_relaxed); }
   std::size_t progress() const { return progress_.load(std::memory_order_relaxed); }
 
@@ -57,7 +57,7 @@ class Job {
       } catch (...) {
         const std::lock_guard<std::mutex> guard(failure_lock);
         if (!failure) failure = std::current_exception();
-        cancel();
+        cancelled_.store(true, std::memory_order_relaxed);
       }
     });
     if (failure) std::rethrow_exception(failure);
@@ -66,14 +66,17 @@ class Job {
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::milliseconds kWatchInterval{50};
+  // Most waits are brief, and a nap would lengthen them.
+  static constexpr std::chrono::microseconds kSpinTime{2000}, kNapTime{100};
 
-  // The last tasks may be long, and at OpenMP's barrier nobody would watch.
+  // The last tasks may be long, and at OpenMP's barrier nobody would watch. A thread that
+  // throws stays counted as working, but it cancels the job, which ends the wait too.
   void keep_watch(const std::atomic<int>& n_working) const {
     for (const auto start = Clock::now(); n_working > 0; stop_if_cancelled()) {
-      if (Clock::now() - start < std::chrono::milliseconds(2)) {
+      if (Clock::now() - start < kSpinTime) {
         std::this_thread::yield();
       } else {
-        std::this_thread::sleep_for(std::chrono::microseconds(100));
+        std::this_thread::sleep_for(kNapTime);
       }
     }
   }

@@ -1,4 +1,4 @@
-// The one place that knows of OpenMP.
+// The one place that starts threads, which it does with OpenMP.
 #pragma once
 
 #include <functional>

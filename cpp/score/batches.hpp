@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "data/numbers.hpp"
 #include "hornbeam/scorer.hpp"
 #include "parallel/job.hpp"
 
@@ -21,7 +22,7 @@ void score_in_batches(Job& job, const Forest& forest, const TableView& table, Sc
   const auto most_rows =
       static_cast<std::size_t>(std::max(std::clamp(block_ns, kLeastNs, kMostNs) / row_ns, 1.0));
   const auto n_threads = static_cast<std::size_t>(job.n_threads());
-  const std::size_t n_rounds = (table.n_rows + most_rows * n_threads - 1) / (most_rows * n_threads);
+  const std::size_t n_rounds = divide_up(table.n_rows, most_rows * n_threads);
   const std::size_t n_batches = std::min(n_rounds * n_threads, table.n_rows);
 
   std::vector<std::unique_ptr<Scorer>> scorers(n_threads);

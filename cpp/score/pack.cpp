@@ -49,8 +49,9 @@ class Lowering {
     for (uint32_t node = 1; node < n_nodes; ++node) ++families_[tree.parent[node]];
     ++families_[0];  // the root stands first, alone
     std::partial_sum(families_.begin(), families_.end(), families_.begin());
-    for (uint32_t node = n_nodes - 1; node > 0; --node)
+    for (uint32_t node = n_nodes - 1; node > 0; --node) {
       siblings_[--families_[tree.parent[node]]] = node;
+    }
   }
 
   void run(std::size_t width) {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <numeric>
 #include <vector>
 
+#include "data/numbers.hpp"
 #include "parallel/job.hpp"
 
 namespace hornbeam {
@@ -35,7 +35,7 @@ class QuantileIndex {
   // `leaves` has one row a new row and one column a tree; `out` has one column a quantile.
   void predict(const uint32_t* leaves, std::size_t n_rows, const std::vector<double>& quantiles,
                double* out, Job& job) const {
-    job.for_each((n_rows + kRowsATask - 1) / kRowsATask, [&](std::size_t task, int) {
+    job.for_each(divide_up(n_rows, kRowsATask), [&](std::size_t task, int) {
       std::vector<Run> reached, open;
       const std::size_t end = std::min(n_rows, (task + 1) * kRowsATask);
       for (std::size_t row = task * kRowsATask; row < end; ++row) {
@@ -101,7 +101,7 @@ class QuantileIndex {
   // sorted runs, so a large leaf costs only binary searches.
   double select(std::vector<Run>& runs, double quantile) const {
     const double needed = quantile * static_cast<double>(runs.size()) * (1 - kRelativeSlack);
-    double below = 0, answer = std::numeric_limits<double>::quiet_NaN();
+    double below = 0, answer = kNaN;
     bool found = false;
     while (!runs.empty()) {
       const Run& longest = *std::max_element(runs.begin(), runs.end(), [](auto& a, auto& b) {

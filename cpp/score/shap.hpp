@@ -1,11 +1,11 @@
 // Exact path-dependent SHAP values of a packed forest. shap_walk.hpp explains the method.
 #pragma once
 
-#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 
+#include "data/numbers.hpp"
 #include "hornbeam/forest.hpp"
 #include "parallel/job.hpp"
 #include "score/shap_plan.hpp"
@@ -28,14 +28,6 @@ struct Span {
 // The places of a leaf that are explained. Of two classes the first only mirrors the second.
 inline Span explained_places(const Forest& forest) {
   return {forest.n_outputs() == 1 && forest.n_classes() == 2, forest.width()};
-}
-
-inline std::size_t lowest_bit(uint64_t bits) {
-#ifdef __GNUC__
-  return static_cast<std::size_t>(__builtin_ctzll(bits));
-#else
-  return std::bitset<64>((bits - 1) & ~bits).count();
-#endif
 }
 
 // The working memory of one thread.

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+
+#include "data/numbers.hpp"
 
 namespace hornbeam {
 
 namespace {
-
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // A subtree as its parent sees it.
 struct Summary {
@@ -173,8 +171,8 @@ class Unpacker {
 
   void list_levels() {
     tree_.level_start.assign(tree_.parent.size() + 1, 0);
-    for (std::size_t id = 1;
-         packed_.header().tests != Tests::thresholds && id < tree_.parent.size(); ++id) {
+    if (packed_.header().tests == Tests::thresholds) return;
+    for (std::size_t id = 1; id < tree_.parent.size(); ++id) {
       const auto parent = static_cast<std::size_t>(tree_.parent[id]);
       const ColumnInfo column = forest_.columns()[tree_.feature[parent]];
       if (column.kind == ColumnKind::nominal && !tree_.takes_unseen[id]) {

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <string_view>
+#include <iterator>
 
 namespace hornbeam {
 
 namespace {
+
+constexpr std::string_view kNames[] = {"portable", "avx2", "avx512"};
 
 InstructionSet best_supported() {
 #if HORNBEAM_X86_KERNELS
@@ -23,15 +25,20 @@ InstructionSet best_supported() {
 
 InstructionSet asked_for() {
   const char* variable = std::getenv("HORNBEAM_SIMD");
-  const std::string_view name = variable ? variable : "";
-  return name == "portable" ? InstructionSet::portable
-         : name == "avx2"   ? InstructionSet::avx2
-                            : InstructionSet::avx512;
+  return instruction_set_named(variable ? variable : "").value_or(InstructionSet::avx512);
 }
 
 std::atomic<InstructionSet> active{std::min(best_supported(), asked_for())};
 
 }  // namespace
+
+std::string_view name_of(InstructionSet set) { return kNames[static_cast<int>(set)]; }
+
+std::optional<InstructionSet> instruction_set_named(std::string_view name) {
+  const auto found = std::find(std::begin(kNames), std::end(kNames), name);
+  if (found == std::end(kNames)) return std::nullopt;
+  return static_cast<InstructionSet>(found - std::begin(kNames));
+}
 
 InstructionSet instruction_set() { return active.load(std::memory_order_relaxed); }
 

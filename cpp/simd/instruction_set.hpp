@@ -1,6 +1,9 @@
 // Which of the compiled kernels this process runs. Every set gives the same results.
 #pragma once
 
+#include <optional>
+#include <string_view>
+
 #if (defined(__x86_64__) || defined(_M_X64)) && defined(__GNUC__)
 #define HORNBEAM_X86_KERNELS 1
 #else
@@ -10,6 +13,9 @@
 namespace hornbeam {
 
 enum class InstructionSet { portable, avx2, avx512 };
+
+std::string_view name_of(InstructionSet set);
+std::optional<InstructionSet> instruction_set_named(std::string_view name);
 
 // The best that the processor has, unless the environment variable HORNBEAM_SIMD names a lower one.
 InstructionSet instruction_set();

@@ -11,7 +11,7 @@
 namespace hornbeam {
 
 namespace {
-constexpr std::align_val_t kCacheLine{64};
+constexpr std::align_val_t kCacheLine{kCacheLineBytes};
 [[maybe_unused]] constexpr std::size_t kLeastMappedBytes = 256 << 10;
 }  // namespace
 

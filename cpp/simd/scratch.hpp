@@ -17,6 +17,8 @@
 
 namespace hornbeam {
 
+constexpr std::size_t kCacheLineBytes = 64;
+
 // The address need not be valid.
 HORNBEAM_INLINE void prefetch([[maybe_unused]] const void* base,
                               [[maybe_unused]] std::size_t offset) {

@@ -3,14 +3,13 @@
 
 #include "split/search/bucket_search.hpp"
 #include "split/search/multiway_search.hpp"
+#include "split/search/plan.hpp"
 #include "split/search/sorted_search.hpp"
 #include "split/search/sparse_search.hpp"
 #include "split/search/subset_search.hpp"
 
 namespace hornbeam::HORNBEAM_TARGET {
 
-// The choice of search looks at the data alone, never at the processor, so that every instruction
-// set adds the same numbers in the same order.
 template <class Crit>
 class ColumnSplitter final : public Splitter {
  public:
@@ -35,7 +34,7 @@ class ColumnSplitter final : public Splitter {
     search_.best = &best;
     constants_ = &constants;
     const bool skips_zeros = !Crit::kNeedsOrder && search_.reader.table().is_sparse();
-    Lane lanes[2 * kMostLanes];
+    Lane lanes[kMostLanes];
     int n_lanes = 0;
     for (uint32_t i = 0; i < n_columns; ++i) {
       const RankedColumn& column = search_.column(columns[i]);
@@ -44,8 +43,9 @@ class ColumnSplitter final : public Splitter {
         if (!search_levels(columns[i])) constants.push_back(columns[i]);
       } else if (skips_zeros && !is_nominal && !column.has_missing) {
         stop_if_cancelled();
-        search_.reader.table().prefetch_sparse(columns[std::min(i + 6, n_columns - 1)],
-                                               columns[std::min(i + 2, n_columns - 1)]);
+        constexpr uint32_t kColumnLead = 6, kCellLead = 2;
+        search_.reader.table().prefetch_sparse(columns[std::min(i + kColumnLead, n_columns - 1)],
+                                               columns[std::min(i + kCellLead, n_columns - 1)]);
         if (!search_sparse(search_, columns[i])) constants.push_back(columns[i]);
       } else {
         lanes[n_lanes++] = {columns[i], false};
@@ -56,15 +56,14 @@ class ColumnSplitter final : public Splitter {
   }
 
  private:
-  static constexpr int kMostLanes = 8, kFewLanes = 4;
-
   void stop_if_cancelled() {
-    constexpr uint64_t kRowsBetweenLooks = 1 << 14;
-    if ((rows_since_look_ += search_.n_rows() + 8) < kRowsBetweenLooks) return;
+    constexpr uint64_t kRowsBetweenLooks = 1 << 14, kOverheadRows = 8;
+    if ((rows_since_look_ += search_.n_rows() + kOverheadRows) < kRowsBetweenLooks) return;
     rows_since_look_ = 0;
     job_.stop_if_cancelled();
   }
 
+  // Returns whether the column varies in the node.
   bool search_levels(uint32_t column) {
     stop_if_cancelled();
     levels_.fill(search_, column);
@@ -118,7 +117,7 @@ class ColumnSplitter final : public Splitter {
     if constexpr (Crit::kNeedsOrder) {
       search_by_sorting(search_, block);
     } else {
-      const Plan plan = plan_for(span, n_rows);
+      const Plan plan = plan_for(search_, span);
       if (plan.method == SearchMethod::network) {
         search_by_network(search_, block);
       } else if (plan.method == SearchMethod::buckets) {
@@ -133,28 +132,8 @@ class ColumnSplitter final : public Splitter {
   template <int N>
   void search_by_buckets(const KeyBlock<N>& block, uint32_t n_buckets) {
     BucketSearch<Crit, N>(search_, block, n_buckets, buckets_).run();
+    // The keys are still in the order of the rows, which is not so after the network.
     block.share_keys(search_.reader);
-  }
-
-  struct Plan {
-    SearchMethod method;
-    uint32_t n_buckets;
-  };
-
-  Plan plan_for(uint32_t span, uint32_t n_rows) const {
-    constexpr uint32_t kMostNetworkRows = Crit::kCells ? 256 : 512, kMostBucketCells = 1 << 13;
-    const SearchMethod forced = search_.rules.method;
-    const bool can_network = fits_network(span, n_rows);
-    if (forced == SearchMethod::buckets) return {forced, Crit::kHasBound ? 6 : span + 1};
-    if (forced != SearchMethod::fastest) return {can_network ? forced : SearchMethod::sorted, 0};
-
-    const uint32_t n_cells = search_.criterion.n_cells();
-    const uint32_t affordable = std::max(kMostBucketCells / n_cells, 4u);
-    const uint32_t coarse = std::min(6u << bit_width(n_rows) / 2, std::max(affordable / 4, 4u));
-    const uint32_t exact = Crit::kHasBound && n_rows > kMostNetworkRows ? 2 * coarse : affordable;
-    if (span < std::min(n_rows, exact)) return {SearchMethod::buckets, span + 1};
-    if (n_rows <= kMostNetworkRows && can_network) return {SearchMethod::network, 0};
-    return {Crit::kHasBound ? SearchMethod::buckets : SearchMethod::sorted, coarse + 1};
   }
 
   Search<Crit> search_;

@@ -1,7 +1,7 @@
-// The keys of a column that occur in a node, in time that does not depend on how many it has in
-// all.
+// The keys of a column that occur in a node, at a cost that ignores those that do not.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "split/router.hpp"
+
 namespace hornbeam {
 
 namespace {
@@ -110,13 +112,15 @@ class GainRatioSplitter final : public Splitter {
     router_.set(split, reader_.table().column(split.column));
     reader_.with_key_at(split.column, [&](auto key_at) {
       router_.with_branch_of([&](auto branch_of) {
-        for (uint32_t i = 0; i < rows.count; ++i)
+        for (uint32_t i = 0; i < rows.count; ++i) {
           weights[branch_of(key_at(i))] += rows.samples[i].weight;
+        }
       });
     });
     double information = 0;
-    for (const double weight : weights)
+    for (const double weight : weights) {
       information -= weight / weight_ * std::log2(weight / weight_);
+    }
     return information;
   }
 

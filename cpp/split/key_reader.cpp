@@ -8,6 +8,7 @@ uint32_t KeyReader::read_cells(uint32_t column, Entry* entries) {
   const SparseCell* const cells = table_.cells_begin(column);
   const auto n_cells = static_cast<std::size_t>(table_.cells_end(column) - cells);
   uint32_t n_found = 0;
+  // Look up each row among the cells if that is clearly less work than the other way round.
   if (std::size_t{2} * rows_.count * bit_width(n_cells) < n_cells) {
     for (uint32_t position = 0; position < rows_.count; ++position) {
       const uint32_t row = rows_.samples[position].row;
@@ -32,6 +33,7 @@ uint32_t KeyReader::read_cells(uint32_t column, Entry* entries) {
   return n_found;
 }
 
+// The key of every row in the node.
 const uint32_t* KeyReader::spread_cells(uint32_t column) {
   uint32_t* const keys = keys_.room(rows_.count);
   Entry* const entries = entries_.room(rows_.count + 1);
@@ -48,8 +50,9 @@ void KeyReader::note_places() {
   }
   const uint32_t first = first_place_ = end_place_;
   end_place_ += rows_.count;
-  for (uint32_t i = 0, count = rows_.count; i < count; ++i)
+  for (uint32_t i = 0, count = rows_.count; i < count; ++i) {
     places_[rows_.samples[i].row] = first + i;
+  }
   places_are_current_ = true;
 }
 

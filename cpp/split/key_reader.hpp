@@ -24,6 +24,7 @@ class KeyReader {
   }
 
   // A search leaves the keys that it has read, `stride` apart, to save reading the table again.
+  // They are borrowed: it must call forget_keys() before it reuses their memory.
   void remember_keys(uint32_t column, const uint32_t* keys, std::size_t stride) {
     remembered_.push_back({column, keys, stride});
   }
@@ -80,8 +81,8 @@ class KeyReader {
   NodeRows rows_{};
   std::vector<Scratch<uint32_t>> level_places_;
   std::vector<StridedKeys> remembered_;
-  // A row's position plus `first_place_`. Each node counts on from the last, so none is ever
-  // erased.
+  // A row's position plus `first_place_`. Each node counts on from the last, so the places of
+  // other nodes' rows need no erasing: they lie below `first_place_`.
   BlockVector<uint32_t> places_;
   uint32_t first_place_ = 0, end_place_ = UINT32_MAX;
   bool places_are_current_ = false;

@@ -3,21 +3,19 @@
 //   key       a value's rank in its column (data/ranked_table.hpp)
 //   position  a row's index within its node
 //   boundary  the place between two neighbouring keys in a node: a candidate split
+//   lane      one of the columns that are searched at once, side by side in a vector
+//   cells     the few sums in which a criterion describes some rows (criteria/loss.hpp)
 //   gain      the fall in weight × impurity that a split brings
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <vector>
 
+#include "data/numbers.hpp"
 #include "data/random.hpp"
-#include "data/ranked_table.hpp"
 
 namespace hornbeam {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 // Gains and weights closer than this, relatively, are equal. Otherwise rounding would settle ties,
 // and rescaling the target or the weights would change the tree.
@@ -119,34 +117,6 @@ class BestSplit {
   bool random_ties_ = false;
   uint64_t seed_ = 0;
   double noise_ = 0, floor_ = 0, ceiling_ = 0;
-};
-
-// Tells which branch of a split each key of its node takes.
-class Router {
- public:
-  void set(const Split& split, const RankedColumn& column) {
-    split_ = &split;
-    if (!split.is_cut() && branch_of_level_.size() <= column.last_key) {
-      branch_of_level_.resize(column.last_key + 1);
-    }
-    for (const LevelBranch& level : split.levels) branch_of_level_[level.key] = level.branch;
-  }
-
-  // Calls use(branch_of), with a function that is specialised for the kind of split.
-  template <class Use>
-  void with_branch_of(Use&& use) const {
-    if (split_->is_cut()) {
-      // Taking one off every key wraps the missing key round to the very end.
-      const uint32_t shift = !split_->missing_left, last_left = split_->key - shift;
-      use([=](uint32_t key) { return uint32_t{key - shift > last_left}; });
-    } else {
-      use([table = branch_of_level_.data()](uint32_t key) { return table[key]; });
-    }
-  }
-
- private:
-  const Split* split_ = nullptr;
-  std::vector<uint32_t> branch_of_level_;
 };
 
 }  // namespace hornbeam

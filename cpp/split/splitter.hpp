@@ -17,6 +17,9 @@ enum class Criterion { gini, entropy, gain_ratio, squared_error, poisson, absolu
 // Tests force each way of searching in turn, wherever it can serve; all find the same split.
 enum class SearchMethod { fastest, network, buckets, sorted };
 
+// Columns are searched in blocks, one in each vector lane. A block has one of these two widths.
+constexpr int kMostLanes = 8, kFewLanes = 4;
+
 struct SplitRules {
   Criterion criterion = Criterion::gini;
   bool random_thresholds = false;

@@ -1,6 +1,7 @@
 // The split search, compiled for the instruction set that the including file names.
 
 #include <array>
+#include <cmath>
 #include <numeric>
 
 #include "data/entries.hpp"

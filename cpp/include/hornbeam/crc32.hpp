@@ -26,8 +26,9 @@ inline uint32_t checksum_crc32(const uint8_t* data, std::size_t size) {
   for (; size >= kStep; data += kStep, size -= kStep) {
     uint32_t next = 0;
     for (std::size_t i = 4; i < kStep; ++i) next ^= tables[kStep - 1 - i][data[i]];
-    for (std::size_t i = 0; i < 4; ++i)
+    for (std::size_t i = 0; i < 4; ++i) {
       next ^= tables[kStep - 1 - i][data[i] ^ (crc >> 8 * i & 0xFF)];
+    }
     crc = next;
   }
   for (; size > 0; ++data, --size) crc = crc >> 8 ^ tables[0][*data ^ (crc & 0xFF)];

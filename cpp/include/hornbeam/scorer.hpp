@@ -146,8 +146,9 @@ class Scorer {
         walks_.run(tile, [=](std::size_t tree, std::size_t row) {
           return left_out(first + tree, table_row + row);
         });
-        for (std::size_t tree = first; tree < end; ++tree)
+        for (std::size_t tree = first; tree < end; ++tree) {
           visit(tree, tile, walks_.leaves(tree - first));
+        }
       }
     }
   }

@@ -23,7 +23,9 @@
 namespace hornbeam::HORNBEAM_TARGET {
 
 constexpr double kBitsPerNat = 1.4426950408889634;
-constexpr double kRounding = 0x1p-50;
+// The relative error of a few operations on doubles, and that of a whole gain.
+constexpr double kRounding = 0x1p-50, kGainRounding = 8 * kRounding;
+// The gain of a boundary that is not allowed.
 constexpr double kRefused = -kInfinity;
 
 inline bool uses_logarithm(Criterion criterion) {

@@ -43,8 +43,10 @@ class ManyClasses {
     }
     for (uint32_t c = 0; c < n_present; ++c) shares_[c] = totals_[c] / weight_;
     node_purity_ = weight_ * (logarithmic_ ? -impurity() / kBitsPerNat : 1 - impurity());
-    const double noise = keeps_running_sums() ? 64 : logarithmic_ ? 8 : kTieTolerance;
-    return {weight_, noise * kRounding * weight_, n_present == 1};
+    // A running sum gathers the error of each step. Gini's plain formula squares its own.
+    const double plain_noise = logarithmic_ ? kGainRounding : kTieTolerance * kRounding;
+    const double noise = keeps_running_sums() ? 8 * kGainRounding : plain_noise;
+    return {weight_, noise * weight_, n_present == 1};
   }
 
   double impurity() const {

@@ -22,7 +22,7 @@ class Mean {
     const double range = highest_ - lowest_;
     const double scale =
         logarithmic_ ? centre_ + mean() : range * range * kTieTolerance * kTieTolerance;
-    noise_ = 8 * kRounding * weight_ * scale;
+    noise_ = kGainRounding * weight_ * scale;
     return {weight_, noise_, range == 0};
   }
 
@@ -84,8 +84,8 @@ class Mean {
   }
 
   // Any order of the bucket's rows keeps (weight, sum) inside a hexagon, as no residual is steeper
-  // than the node's extremes. The gain is convex, so it peaks at a corner; two are the bucket's
-  // ends.
+  // than the node's extremes. The gain is convex, so it peaks at a corner. The bucket's two
+  // ends can be left out: from each, the gain rises along one of the steepest edges.
   template <int N>
   HORNBEAM_INLINE Doubles<N> bound(const double* before, const double* bucket) const {
     const Doubles<N> above = Doubles<N>::load(bucket + N), below = Doubles<N>::load(bucket + 2 * N);
@@ -101,8 +101,8 @@ class Mean {
 
   template <int N>
   HORNBEAM_INLINE Pair<N> excess_range(const double* before, const double* bucket) const {
-    const Doubles<N> excess = sum<N>(before) - weight<N>(before) * shift_,
-                     drift = weight<N>(bucket) * std::abs(shift_);
+    const Doubles<N> excess = sum<N>(before) - weight<N>(before) * shift_;
+    const Doubles<N> drift = weight<N>(bucket) * std::abs(shift_);
     return {excess + Doubles<N>::load(bucket + 2 * N) - drift,
             excess + Doubles<N>::load(bucket + N) + drift};
   }

@@ -1,6 +1,5 @@
 // Absolute error. A median cannot be summed up in cells, so begin_scan() works out the gains for a
-// whole order of the rows, and the cells (weight, weighted target, rows) only say how far a scan
-// is.
+// whole order of the rows, and the cells (weight, weighted target, rows) only count its steps.
 #pragma once
 
 #include "split/criteria/loss.hpp"

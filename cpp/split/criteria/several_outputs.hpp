@@ -40,7 +40,7 @@ class SeveralOutputs {
       if (!is_absent) varying_.push_back(k);
     }
     const double scale = logarithmic_ ? largest : largest * largest * kTieTolerance;
-    return {totals_[0], 8 * kRounding * totals_[0] * scale, is_pure};
+    return {totals_[0], kGainRounding * totals_[0] * scale, is_pure};
   }
 
   double impurity() const {
@@ -95,7 +95,7 @@ class SeveralOutputs {
               (logarithmic_ ? log_gain<N>(sum, sides, totals_[1 + k], means_[k]) : excess * excess);
       if (refuses_zero_) {
         const Doubles<N> smaller = sum.at_most(Doubles<N>(totals_[1 + k]) - sum);
-        total = Doubles<N>::if_less(8 * kRounding * totals_[1 + k], smaller, total, kRefused);
+        total = Doubles<N>::if_less(kGainRounding * totals_[1 + k], smaller, total, kRefused);
       }
     }
     return logarithmic_ ? total * scale_ : squared_gain<N>(total, sides, totals_[0] * scale_);

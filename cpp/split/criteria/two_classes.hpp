@@ -29,7 +29,7 @@ class TwoClasses {
     weight_ = first + second;
     shares_ = {first / weight_, second / weight_};
     const double scale = logarithmic_ ? weight_ : std::min(first, second) * kTieTolerance;
-    return {weight_, 8 * kRounding * scale, first == 0 || second == 0};
+    return {weight_, kGainRounding * scale, first == 0 || second == 0};
   }
 
   double impurity() const {

@@ -152,15 +152,17 @@ class BucketSearch {
     return bound;
   }
 
+  // Sorts and scans the rows of those of the lane's buckets that could hold the best boundary.
   void look_inside(int lane) {
     if (shift_[lane] == 0) return;
     const auto could_win = [&](uint32_t b) {
       const double bound = bounds_[b * N + lane];
       return bound + search_.best->margin(bound) >= search_.best->floor();
     };
+    // These flags are done with before the sort needs their memory.
     uint8_t* const is_open = reinterpret_cast<uint8_t*>(search_.spare_entries.room(n_buckets_));
     bool any_open = false;
-    const uint32_t alone = block_.ends_in_missing(lane) ? last_[lane] : 0;
+    const uint32_t alone = block_.ends_in_missing(lane) ? last_[lane] : 0;  // holds only one key
     for (uint32_t b = 0; b <= last_[lane]; ++b) any_open |= is_open[b] = b != alone && could_win(b);
     if (!any_open) return;
 
@@ -184,8 +186,9 @@ class BucketSearch {
       // The bucket's last boundary has been offered, so leave out its last key. Without a limit on
       // rows, the number before the bucket then does not matter.
       uint32_t inner_end = end - 1;
-      while (inner_end > begin && key_of(sorted[inner_end - 1]) == key_of(sorted[end - 1]))
+      while (inner_end > begin && key_of(sorted[inner_end - 1]) == key_of(sorted[end - 1])) {
         --inner_end;
+      }
       const auto n_before = static_cast<uint32_t>(counts_rows_ ? before[n_cells() * N] : 0);
       scan_entries(search_, sorted + begin, inner_end - begin, cells.data(), n_before,
                    static_cast<int>(block_.direction()[lane]),
@@ -197,6 +200,7 @@ class BucketSearch {
   const KeyBlock<N>& block_;
   const bool counts_rows_;  // in one more cell
   bool is_coarse_ = false;
+  // By lane: a key is in bucket (key - base) >> shift, and `last_` is the last bucket in use.
   uint32_t shift_[N], base_[N], last_[N];
   int live_[N] = {}, n_live_ = 0;
   uint32_t n_buckets_ = 0;

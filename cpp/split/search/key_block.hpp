@@ -4,14 +4,10 @@
 // last and one with them first, and a random cut is a lane of zeros and ones.
 #pragma once
 
+#include "split/search/lane_reader.hpp"
 #include "split/search/scan.hpp"
 
 namespace hornbeam::HORNBEAM_TARGET {
-
-struct Lane {
-  uint32_t column;
-  bool missing_left;
-};
 
 // Work that is the same for every row takes several rows at a time.
 constexpr int kWideLanes = 16;
@@ -42,16 +38,17 @@ class KeyBlock {
     }
   }
 
-  // Keys run from low() to low() + span().
   HORNBEAM_INLINE uint32_t* row(uint32_t position) const {
     return keys_ + std::size_t{position} * N;
   }
   HORNBEAM_INLINE const Doubles<N>& direction() const { return direction_; }
   int n_lanes() const { return n_lanes_; }
+  // A lane's keys run from low() to low() + span().
   uint32_t low(int lane) const { return low_[lane]; }
   uint32_t span(int lane) const { return span_[lane]; }
   bool met_missing(int lane) const { return least_[lane] == kMissingKey; }
   bool ends_in_missing(int lane) const { return met_missing(lane) && !lanes_[lane].missing_left; }
+  // Whether the lane has a boundary that no other lane tries.
   bool is_live(int lane) const {
     return span_[lane] > 0 && (!lanes_[lane].missing_left || met_missing(lane));
   }
@@ -93,7 +90,7 @@ class KeyBlock {
     }
   }
 
-  // Lends the reader the lanes that still hold the table's own keys.
+  // Lends the reader the lanes that still hold the table's own keys, until it fills another block.
   void share_keys(KeyReader& reader) const {
     for (int lane = 0; lane < n_lanes_; ++lane) {
       const uint32_t column = lanes_[lane].column;
@@ -103,26 +100,9 @@ class KeyBlock {
   }
 
  private:
-  // The range of the keys in each lane.
-  struct Extent {
-    HORNBEAM_INLINE Extent() : least(UINT32_MAX), below_first(UINT32_MAX), last(0) {}
-    HORNBEAM_INLINE void include(const Keys<N>& keys) {
-      least = least.at_most(keys);
-      below_first = below_first.at_most(keys - 1);  // the missing key wraps round, out of the way
-      last = last.at_least(keys);
-    }
-    Keys<N> least, below_first, last;
-  };
-
   HORNBEAM_INLINE void gather(KeyReader& reader) {
-    reader.forget_keys();
-    Extent extent;
-    const bool is_sparse = reader.table().is_sparse();
-    is_sparse ? read_sparse(reader) : read_dense(reader, extent);
-    if ((reader.has_level_places() && put_levels_in_order(reader)) || is_sparse) {
-      extent = Extent();
-      for (uint32_t i = 0; i < n_rows_; ++i) extent.include(Keys<N>::load(row(i)));
-    }
+    Extent<N> extent;
+    LaneReader<N>(reader, lanes_, n_lanes_, keys_).read(extent);
     const Keys<N> first = extent.below_first + 1;
     extent.least.store(least_);
     first.store(first_present_);
@@ -132,70 +112,6 @@ class KeyBlock {
     bool any_missing = false;
     for (int lane = 0; lane < N; ++lane) any_missing |= met_missing(lane);
     if (any_missing) place_missing();
-  }
-
-  HORNBEAM_INLINE void read_dense(const KeyReader& reader, Extent& extent) {
-    const RankedTable& table = reader.table();
-    const RankedColumn* columns[N];
-    std::size_t offsets[N];
-    for (int lane = 0; lane < N; ++lane) {
-      columns[lane] = &table.column(lanes_[std::min(lane, n_lanes_ - 1)].column);
-      offsets[lane] = columns[lane]->offset;
-    }
-    // A lane that is not in use has an empty mask, and so one key.
-    const Keys<N> lane_numbers = Keys<N>::from([](int lane) { return lane; });
-    const Keys<N> mask = Keys<N>::if_less(
-        lane_numbers, n_lanes_, Keys<N>::from([&](int lane) { return columns[lane]->mask; }), 0);
-    const Keys<N> bias = Keys<N>::if_less(
-        lane_numbers, n_lanes_, Keys<N>::from([&](int lane) { return columns[lane]->bias; }), 1);
-    const Sample* const samples = reader.rows().samples;
-    const uint8_t* const matrix = table.row(0);
-    const std::size_t stride = table.row_bytes(), count = n_rows_;
-    uint32_t* const block = keys_;
-    const auto read = [&](std::size_t i) HORNBEAM_INLINE_LAMBDA {
-      const uint8_t* const bytes = matrix + samples[i].row * stride;
-      const auto words =
-          Keys<N>::from([&](int lane) { return RankedTable::word_at(bytes + offsets[lane]); });
-      const Keys<N> keys = (words & mask) + bias;
-      keys.store(block + i * N);
-      extent.include(keys);
-    };
-    // The rows of a large node are not in the cache.
-    constexpr std::size_t kLead = 24, kLeastUncachedBytes = 128 << 10;
-    std::size_t i = 0;
-    if (count * stride >= kLeastUncachedBytes) {
-      const auto [first, last] = std::minmax_element(offsets, offsets + N);
-      for (const std::size_t from = *first, to = *last; i + kLead < count; ++i) {
-        prefetch(matrix, samples[i + kLead].row * stride + from);
-        prefetch(matrix, samples[i + kLead].row * stride + to);
-        read(i);
-      }
-    }
-    for (; i < count; ++i) read(i);
-  }
-
-  void read_sparse(KeyReader& reader) {
-    std::fill_n(keys_, std::size_t{n_rows_} * N, 1);
-    for (int lane = 0; lane < n_lanes_; ++lane) {
-      reader.with_key_at(lanes_[lane].column, [&](auto key_at) {
-        for (uint32_t i = 0; i < n_rows_; ++i) row(i)[lane] = key_at(i);
-      });
-    }
-  }
-
-  // Returns whether any lane holds levels.
-  HORNBEAM_INLINE bool put_levels_in_order(const KeyReader& reader) {
-    uint32_t with_levels = 0;
-    for (int lane = 0; lane < n_lanes_; ++lane) {
-      with_levels |= uint32_t{reader.level_places(lanes_[lane].column) != nullptr} << lane;
-    }
-    for (uint32_t left = with_levels; left; left &= left - 1) {
-      const uint32_t* const places = reader.level_places(lanes_[lowest_bit(left)].column);
-      uint32_t* const keys = keys_ + lowest_bit(left);
-      for (std::size_t i = 0, end = std::size_t{n_rows_} * N; i < end; i += N)
-        keys[i] = places[keys[i]];
-    }
-    return with_levels != 0;
   }
 
   // Missing values get the key just outside those present, which keeps the span tight.

@@ -18,8 +18,10 @@ void search_multiway(Search<Crit>& search, const LevelTable<Crit>& levels, uint3
   const uint32_t first = levels[0].key == kMissingKey;
   for (uint32_t i = 0; i < levels.size(); ++i) {
     const uint32_t l = (first + i) % levels.size();
-    if (levels[l].n_rows < search.limits->min_rows || levels[l].weight < search.limits->min_weight)
+    if (levels[l].n_rows < search.limits->min_rows ||
+        levels[l].weight < search.limits->min_weight) {
       continue;
+    }
     if (levels[l].weight > most_weight * (1 + kTieTolerance)) {
       most_weight = levels[l].weight;
       heaviest = n_branches;

@@ -58,8 +58,8 @@ HORNBEAM_INLINE void sort_lanes(uint32_t* keys, uint32_t count) {
       }
     }
     for (uint32_t t = 0; t < n_tiles; ++t) {
-      apply_network<N, 8, 004, 015, 026, 037, 002, 013, 046, 057, 001, 023, 045, 067>(keys +
-                                                                                      t * kTile);
+      uint32_t* const tile = keys + t * kTile;
+      apply_network<N, 8, 004, 015, 026, 037, 002, 013, 046, 057, 001, 023, 045, 067>(tile);
     }
   }
 }

@@ -21,9 +21,9 @@ bool search_sparse(Search<Crit>& search, uint32_t column) {
   }
   if (low == high) return false;
 
-  Entry *first_negative = entries,
-        *negatives_end = std::lower_bound(entries, entries + count, make_entry(zero, 0));
-  Entry *first_positive = negatives_end, *const positives_end = entries + count;
+  Entry* const positives_end = entries + count;
+  Entry* negatives_end = std::lower_bound(entries, positives_end, make_entry(zero, 0));
+  Entry* first_positive = negatives_end;
   RandomCut cut{0, kNaN};
   if (search.rules.random_thresholds) {
     // Only the side without the zeros is scanned, as one key.
@@ -33,7 +33,7 @@ bool search_sparse(Search<Crit>& search, uint32_t column) {
     for (Entry* entry = entries; entry != positives_end; ++entry) {
       *entry = make_entry(cut.key + (entry >= first_right), position_of(*entry));
     }
-    negatives_end = cut.key < zero ? first_right : first_negative;
+    negatives_end = cut.key < zero ? first_right : entries;
     first_positive = cut.key < zero ? positives_end : first_right;
   }
   std::reverse(first_positive, positives_end);
@@ -49,7 +49,7 @@ bool search_sparse(Search<Crit>& search, uint32_t column) {
                    }
                  });
   };
-  scan(first_negative, negatives_end, false);
+  scan(entries, negatives_end, false);
   scan(first_positive, positives_end, true);
   return true;
 }

@@ -50,8 +50,9 @@ class SubsetSearch {
 
     void move(uint32_t level, int sign) {
       const double* const moved = owner_.levels_.cells(level);
-      for (uint32_t c = 0; c < owner_.criterion_.n_cells(); ++c)
+      for (uint32_t c = 0; c < owner_.criterion_.n_cells(); ++c) {
         cells_.data()[c] += sign * moved[c];
+      }
       weight_ += sign * owner_.levels_[level].weight;
       n_rows_ += sign * owner_.levels_[level].n_rows;
     }
@@ -147,8 +148,8 @@ class SubsetSearch {
     profiles_.resize(std::size_t{levels_.size()} * n_channels);
     for (uint32_t l = 0; l < levels_.size(); ++l) {
       for (uint32_t k = 0; k < n_channels; ++k) {
-        const double difference = profiles_[std::size_t{l} * n_channels + k] =
-            share(l, k) - means[k];
+        const double difference = share(l, k) - means[k];
+        profiles_[std::size_t{l} * n_channels + k] = difference;
         spreads[k] += levels_[l].weight * difference * difference;
       }
     }
