@@ -79,7 +79,7 @@ def test_nanoseconds_count_as_far_as_float64_holds_them():
     assert_array_equal(table.column(0), [0.001, 0.002])
     assert encode_record(schema, {"x0": pd.Timedelta(2, "ns")}).column(0) == 0.002
     with pytest.warns(UserWarning, match="'x0' has distinct values"):
-        read_training_table(np.datetime64("2024", "ns") + np.array([[1], [2]]))
+        read_training_table(np.datetime64("2024", "ns") + np.array([[1], [2]], "m8[ns]"))
 
 
 def test_a_threshold_decodes_to_a_value_that_cuts_in_the_same_place():
@@ -92,7 +92,7 @@ def test_a_threshold_decodes_to_a_value_that_cuts_in_the_same_place():
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])
 @pytest.mark.parametrize("time_of_day", ["", " 08:30:00"])
 def test_many_dates_left_as_text_give_a_warning(make, time_of_day):
-    days = [f"{day}{time_of_day}" for day in np.datetime64("2024-01-01") + np.arange(60)]
+    days = [f"{day}{time_of_day}" for day in np.arange("2024-01", "2024-03", dtype="M8[D]")]
     X = make({"day": [*days, None] * 3})
     with pytest.warns(UserWarning, match="'day' holds dates as text, .* 60 values"):
         schema, _ = read_training_table(X)

@@ -101,6 +101,6 @@ def test_what_cannot_be_converted_is_refused_by_name():
     reason="scikit-learn has categorical splits from version 1.10",
 )
 def test_categorical_splits_are_refused():
-    estimator = tree.DecisionTreeRegressor(categorical_features=[0]).fit([[0], [1]], [1, 2])
+    estimator = tree.DecisionTreeRegressor(categorical_features=[0]).fit(np.eye(2), [1, 2])
     with pytest.raises(ValueError, match="categorical_features"):
         hb.from_sklearn(estimator)
