@@ -29,7 +29,9 @@ lint: $(VENV)/with-lint
 # Python itself is not instrumented, so the runtime is preloaded, and it is not asked about leaks.
 # The tests of exports start browsers and databases, which would inherit it.
 SANITIZED := $(abspath build/sanitized)
-SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -g1
+# The checks that are left out make the split kernels compile many times more slowly.
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -g1 \
+	-fno-sanitize-address-use-after-scope -fno-sanitize=null,alignment,pointer-overflow,object-size
 
 sanitize: $(VENV)/with-test $(SANITIZED)/emptied
 	find $(SANITIZED) -name '*.py' -delete
