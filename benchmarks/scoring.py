@@ -17,7 +17,7 @@ import sklearnex.ensemble
 import hornbeam as hb
 from benchmarks import workloads
 from benchmarks.peers import N_THREADS, N_TREES, fit_ydf, forest
-from benchmarks.timing import best_time, geometric_mean, print_table
+from benchmarks.timing import best_time, print_ratios, print_table
 
 MOST_ONNX_NODES = 2_500_000
 N_REQUESTS = 200  # different rows, so that one row's paths do not sit in the cache
@@ -76,7 +76,6 @@ def race(work):
     one, onnx_one = request_us(ours.predict, rows), onnx and request_us(onnx, rows)
     # YDF's `serialize` compresses, and so gives several times fewer bytes than its `save`.
     size, ydf_size = saved_mb(ours), len(yggdrasil.serialize()) / 1e6
-    raw = batch_ns(on_frames.predict, frame)
 
     requests = [request_us(on_frames.predict_one, frame[:N_REQUESTS].to_dict("records"))]
     for table in (frame, pl.from_pandas(frame)):
@@ -87,7 +86,6 @@ def race(work):
         "Batch, ns a row and tree": [batch, *peers, min(filter(None, peers)) / batch],
         "One row, µs": [one, onnx_one, onnx and onnx_one / one],
         "File, MB": [size, ydf_size, ydf_size / size],
-        "Raw table, ns a row and tree": [batch, raw, raw / batch],
         "Requests, µs": requests,
     }
 
@@ -96,7 +94,6 @@ HEADERS = {
     "Batch, ns a row and tree": ["Hornbeam", "intelex", "YDF", "onnxruntime", "Ratio"],
     "One row, µs": ["Hornbeam", "onnxruntime", "Ratio"],
     "File, MB": ["Hornbeam", "YDF", "Ratio"],
-    "Raw table, ns a row and tree": ["Matrix", "pandas", "Ratio"],
     "Requests, µs": ["dict", "pandas, 1", "pandas, 100", "polars, 1", "polars, 100"],
 }
 
@@ -105,9 +102,8 @@ def main(names):
     results = {name: race(workloads.load(name)) for name in names}
     for title, header in HEADERS.items():
         rows = [[name, *result[title]] for name, result in results.items()]
-        if header[-1] == "Ratio" and (ratios := [row[-1] for row in rows if row[-1]]):
-            rows.append(["geometric mean", *[None] * (len(header) - 1), geometric_mean(ratios)])
-        print_table([title, *header], rows)
+        show = print_ratios if header[-1] == "Ratio" else print_table
+        show([title, *header], rows)
 
 
 if __name__ == "__main__":
