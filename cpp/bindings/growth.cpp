@@ -8,6 +8,7 @@
 
 #include "bindings/common.hpp"
 #include "bindings/growth_inputs.hpp"
+#include "data/checksum.hpp"
 #include "grow/forest.hpp"
 
 namespace hornbeam::bindings {
@@ -113,6 +114,16 @@ py::array_t<uint8_t> in_bag_bits(const py::handle& sampling, const py::handle& s
   return to_array(std::move(bits)).reshape({numbers.size(), row_bytes});
 }
 
+uint64_t checksum(const py::handle& buffers, const py::handle& schema, bool by_row, int n_threads) {
+  const TableView& table = table_view(buffers);
+  const std::vector<ColumnInfo> infos = column_infos(schema);
+  require(table.n_columns == infos.size(), "The table does not match its schema.");
+  uint64_t result = 0;
+  run_job(n_threads, 1.0 * table.n_rows * table.n_columns,
+          [&](Job& job) { result = table_checksum(table, infos, by_row, job); });
+  return result;
+}
+
 }  // namespace
 
 void register_growth(py::module_& module) {
@@ -121,6 +132,7 @@ void register_growth(py::module_& module) {
       .def("grow_tree", &Builder::tree)
       .def("grow_trees", &Builder::forest<std::vector<TreeArrays>, grow_trees>)
       .def("grow_packed", &Builder::forest<std::vector<std::vector<uint8_t>>, grow_packed>);
+  module.def("table_checksum", &checksum);
   module.def("draw_counts", &draw_counts);
   module.def("in_bag_bits", &in_bag_bits);
 }

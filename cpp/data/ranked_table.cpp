@@ -3,31 +3,21 @@
 #include <algorithm>
 
 #include "data/column_ranker.hpp"
+#include "data/tiles.hpp"
 
 namespace hornbeam {
 
 namespace {
 
-// Columns are read a few rows at a time, so that a row-major table is pulled through the cache
-// once and not once a column.
-constexpr std::size_t kTileRows = 256;
 // Columns that need sorting are copied out a group at a time, within these limits.
 constexpr std::size_t kMostGroupColumns = 16;
 constexpr std::size_t kMostGroupValues = 1 << 19;
-
-// Runs visit(first row, count, thread) over all tiles.
-template <class Visit>
-void for_each_tile(std::size_t n_rows, Job& job, Visit&& visit) {
-  job.for_each(divide_up(n_rows, kTileRows), [&](std::size_t tile, int thread) {
-    visit(tile * kTileRows, std::min(kTileRows, n_rows - tile * kTileRows), thread);
-  });
-}
 
 std::vector<ColumnRange> find_ranges(const TableView& table,
                                      const std::vector<RankedColumn>& columns, Job& job) {
   std::vector<std::vector<ColumnRange>> by_thread(job.n_threads());
   for_each_tile(table.n_rows, job, [&](std::size_t first, std::size_t count, int thread) {
-    double values[kTileRows];
+    double values[kRowsPerTile];
     by_thread[thread].resize(columns.size());
     for (std::size_t c = 0; c < columns.size(); ++c) {
       if (columns[c].info.kind == ColumnKind::ignored) continue;
@@ -99,8 +89,8 @@ void RankedTable::write_keys(uint32_t index, std::size_t first, std::size_t coun
 void RankedTable::rank_by_offset(const TableView& table, const std::vector<uint32_t>& chosen,
                                  Job& job) {
   for_each_tile(n_rows_, job, [&](std::size_t first, std::size_t count, int) {
-    double values[kTileRows];
-    uint32_t keys[kTileRows];
+    double values[kRowsPerTile];
+    uint32_t keys[kRowsPerTile];
     for (const uint32_t c : chosen) {
       read_values(table.columns[c], columns_[c].info, first, count, values);
       offset_keys(values, count, columns_[c], keys);
@@ -127,9 +117,9 @@ void RankedTable::rank_by_sorting(const TableView& table, const std::vector<uint
     double* values = workspaces[thread].values.room(size * n_rows);
     uint32_t* keys = workspaces[thread].keys.room(size * n_rows);
     const auto for_each_piece = [&](auto&& visit) {
-      for (std::size_t first = 0; first < n_rows; first += kTileRows) {
+      for (std::size_t first = 0; first < n_rows; first += kRowsPerTile) {
         for (std::size_t m = 0; m < size; ++m) {
-          visit(members[m], first, std::min(kTileRows, n_rows - first), m * n_rows + first);
+          visit(members[m], first, std::min(kRowsPerTile, n_rows - first), m * n_rows + first);
         }
       }
     };

@@ -63,13 +63,13 @@ def count_draws(
 
 
 def record_draws(
-    earlier: list[DrawRecord], data: TrainingSet, sampling: Sampling, n_trees: int
+    earlier: list[DrawRecord], data: TrainingSet, sampling: Sampling, n_trees: int, n_threads: int
 ) -> list[DrawRecord]:
     """The records of a forest, once `n_trees` more have been grown on `data`."""
     record = DrawRecord(
         n_trees=n_trees,
         n_rows=data.table.n_rows,
-        fingerprint=fingerprint(data.schema, data.table, data.target),
+        fingerprint=fingerprint(data.schema, data.table, data.target, n_threads),
         seed=sampling.seed,
         n_draws=sampling.n_draws,
         weights=None if data.weights is None else data.weights.copy(),

@@ -138,7 +138,10 @@ class Forest(Growing):
         """Encode `X` and `y`, and make sure that they are the rows of the fit, in their order."""
         table = encode(self.model_.schema, X)
         target = encode_target(y, self.model_.classes, table.n_rows)
-        found = table.n_rows, fingerprint(self.model_.schema, table, target)
+        found = (
+            table.n_rows,
+            fingerprint(self.model_.schema, table, target, thread_count(self.n_jobs)),
+        )
         if any((run["n_rows"], run["fingerprint"]) != found for run in self._draw_records()):
             raise ValueError(
                 "Out-of-bag estimates need the very rows that the forest was fitted on, in the "
@@ -166,7 +169,9 @@ class Forest(Growing):
 
         trees = range(self.model_.n_trees if is_warm else 0, self.n_estimators)
         if trees:
-            records = draws.record_draws(records, data, plan.sampling, len(trees))
+            records = draws.record_draws(
+                records, data, plan.sampling, len(trees), thread_count(self.n_jobs)
+            )
         if self.oob_score and is_warm:
             self._training_rows(X, y)
         if is_warm:
