@@ -55,7 +55,7 @@ def cases():
         ("10,000 columns", partial(table, 4000, 10_000), {}),
         ("200 rows", partial(table, 200), {}),
         ("400,000 rows", partial(table, 400_000), {}),
-        ("5 million rows, 4 trees", partial(table, 5_000_000), {"n_estimators": 4}),
+        ("5 million rows, 2 trees", partial(table, 5_000_000), {"n_estimators": 2}),
     ]
 
 
@@ -64,7 +64,8 @@ def seconds(library, arguments, options):
     settings = {"n_estimators": peers.N_TREES, "n_jobs": peers.N_THREADS, "random_state": 0}
     forest = library.RandomForestClassifier(**settings | options)
     rows = arguments[0][:20_000]
-    return best_time(partial(forest.fit, *arguments)), best_time(partial(forest.predict, rows))
+    calls = partial(forest.fit, *arguments), partial(forest.predict, rows)
+    return [best_time(call, budget=0.5) for call in calls]
 
 
 def race(name, make, options):
