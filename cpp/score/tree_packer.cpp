@@ -59,8 +59,14 @@ void TreePacker::add_ordinal_cut(uint32_t column, uint32_t last_left_code, bool 
 
 void TreePacker::add_level_set(uint32_t column, const int32_t* listed, std::size_t n_listed,
                                bool listed_right, bool missing_right) {
-  const uint32_t n_words = bitset_words(columns_[column].n_levels);
   const bool lists_missing = missing_right == listed_right;
+  if (columns_[column].n_levels <= kMostMaskLevels) {
+    uint32_t bits = lists_missing ? mask_bit(kMissingKey) : 0;
+    for (std::size_t i = 0; i < n_listed; ++i) bits |= mask_bit(listed[i] + 1);
+    tests_ = std::max(tests_, Tests::masks);
+    return add_split(listed_right ? kFullMask ^ bits : bits + 1, column, links_.set_flag);
+  }
+  const uint32_t n_words = bitset_words(columns_[column].n_levels);
   const bool as_list = n_words > kMaxSharedSetWords && n_listed + 2 < n_words;
   if (as_list) {
     set_.assign(1, static_cast<uint32_t>(2 * (n_listed + lists_missing) + listed_right));
@@ -77,7 +83,7 @@ void TreePacker::add_level_set(uint32_t column, const int32_t* listed, std::size
   const uint32_t set = set_.size() <= kMaxSharedSetWords ? sets_.intern(set_.data(), set_.size())
                                                          : sets_.append(set_.data(), set_.size());
   tests_ = std::max(tests_, as_list ? Tests::lists : Tests::bitsets);
-  add_split(set, column, links_.set_flag | as_list);
+  add_split(2 * set, column, links_.set_flag | as_list);
 }
 
 void TreePacker::add_leaf(double weight, uint32_t n_rows, const double* values) {
@@ -121,7 +127,7 @@ std::vector<uint8_t> TreePacker::finish() {
   describe_leaves(header);
 
   const Sections sections(header);
-  if (tests_ != Tests::thresholds && sections.sets + 4 * sets_.words().size() > UINT32_MAX) {
+  if (tests_ > Tests::masks && sections.sets + 4 * sets_.words().size() > UINT32_MAX) {
     throw std::length_error("A tree's nodes and level sets take more than 4 GB.");
   }
   std::vector<uint8_t> blob(sections.end);
@@ -167,8 +173,8 @@ void TreePacker::write_nodes(const TreeHeader& header, const Sections& sections,
   const uint64_t set_flag = links_.set_flag;
   for (std::size_t i = 0, at = sections.nodes; i < n_nodes; ++i, at += 4 + link_bytes) {
     const Node node = nodes[i];
-    const uint64_t key =
-        node.link & set_flag ? sections.sets + 4 * sets_.start(node.key) - at : node.key;
+    const bool is_pooled = (node.link & set_flag) && node.key % 2 == 0;
+    const uint64_t key = is_pooled ? sections.sets + 4 * sets_.start(node.key / 2) - at : node.key;
     store(blob + at, static_cast<uint32_t>(key));
     link_bytes == 8 ? store(blob + at + 4, node.link)
                     : store(blob + at + 4, static_cast<uint32_t>(node.link));

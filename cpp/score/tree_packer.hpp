@@ -47,7 +47,7 @@ class TreePacker {
  private:
   struct Node {
     uint64_t link;
-    uint32_t key;  // for a level set, its place in `sets_` until the blob is written
+    uint32_t key;  // for a bitset or a list, twice its place in `sets_` until the blob is written
     uint32_t low;  // the low half of the threshold that leads to this node, if it is a left child
   };
   struct Vacancy {

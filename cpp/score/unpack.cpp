@@ -93,10 +93,11 @@ double weighted_gain(GainRule rule, std::size_t width, const Summary& both, cons
 // Appends the codes of the child that unknown levels do not follow.
 void append_listed(LevelSet set, uint32_t n_levels, bool unseen_right,
                    std::vector<int32_t>& codes) {
-  const uint32_t count = set.is_list ? set.list_size() : n_levels;
+  const bool is_list = set.test == Tests::lists;
+  const uint32_t count = is_list ? set.list_size() : n_levels;
   for (uint32_t i = 1; i <= count; ++i) {
-    const uint32_t key = set.is_list ? set.word(i) : i;
-    if (key != kMissingKey && (set.is_list || set.sends_right(key) != unseen_right)) {
+    const uint32_t key = is_list ? set.word(i) : i;
+    if (key != kMissingKey && (is_list || set.sends_right(key) != unseen_right)) {
       codes.push_back(static_cast<int32_t>(key - 1));
     }
   }

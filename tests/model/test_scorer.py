@@ -14,7 +14,8 @@ SCHEMAS = {
     "one column": make_schema("numeric"),
     "numbers": make_schema(*["numeric"] * 7),
     "ordinal": make_schema("numeric", ("ordinal", 5), "ignored", ("ordinal", 300)),
-    "bitsets": make_schema(("nominal", 3), ("nominal", 30), ("nominal", 31), "numeric"),
+    "masks": make_schema(("nominal", 3), ("nominal", 28), "numeric", ("ordinal", 4)),
+    "bitsets": make_schema(*[("nominal", n) for n in (28, 29, 30, 31)], "numeric"),
     "lists": make_schema(("nominal", 400), "numeric", ("ordinal", 4), ("nominal", 6)),
     "mostly unread": make_schema(*["numeric"] * 2000),
 }

@@ -12,9 +12,9 @@
 namespace hornbeam {
 
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
-constexpr uint32_t kMissingKey = 0;                 // below every value
-constexpr uint32_t kMissingRightKey = 0xFFFFFFFF;   // above every value
-constexpr uint32_t kUnseenOrdinalKey = 0xFFFFFFFC;  // a level that has no place in the order
+constexpr uint32_t kMissingKey = 0;                // below every value
+constexpr uint32_t kMissingRightKey = 0xFFFFFFFE;  // above every value
+constexpr uint32_t kLookUpKey = 0xFFFFFFFF;        // a level that has no place in any order
 
 template <class To, class From>
 To bit_cast(From from) {
@@ -53,9 +53,15 @@ inline uint32_t nominal_key(double code, uint32_t n_levels) {
   return (code < n_levels ? static_cast<uint32_t>(code) : n_levels) + 1;
 }
 
+// A test of few levels is a mask, which has the bit of each nominal key that goes left. A row
+// brings all the other bits, so the two together make kFullMask only if the row goes left. One
+// comparison, with kMaskedKey, then serves as it does for a threshold.
+constexpr uint32_t kMostMaskLevels = 28, kFullMask = 0x7FFFFFFF, kMaskedKey = kFullMask - 1;
+inline uint32_t mask_bit(uint32_t nominal_key) { return 2u << nominal_key; }
+
 // Rows take multiples of four and cuts the odd numbers between, so that the two never tie.
 inline uint32_t ordinal_key(double code, uint32_t n_levels) {
-  return code >= n_levels ? kUnseenOrdinalKey : 4 * nominal_key(code, n_levels);
+  return code >= n_levels ? kLookUpKey : 4 * nominal_key(code, n_levels);
 }
 
 inline uint32_t cut_key(uint32_t last_left_code, bool unseen_right) {

@@ -19,6 +19,7 @@
 //
 //   leaf       link 0; key = 1 + its entry in the leaf table, which leaves may share.
 //   threshold  key = threshold_key(threshold), or cut_key(...) in an ordinal column.
+//   mask       key = 1 + the mask_bit(...) of each level that goes left. Only masks have odd keys.
 //   bitset     key = bytes from the node to its set. Bit nominal_key(code) is 1 to go right.
 //   list       the same, marked by the missing bit. The set is {2 × count + listed go right},
 //              then the ascending nominal keys that are listed.
@@ -49,7 +50,7 @@ T load(const uint8_t* at) {
 }
 
 // The most general test in a tree; each kind includes those before it.
-enum class Tests : uint8_t { thresholds, bitsets, lists };
+enum class Tests : uint8_t { thresholds, masks, bitsets, lists };
 enum class LeafFormat : uint8_t { dense, one_hot, sparse };
 
 // Longer sets are not shared between nodes, which bounds the size of an unpacked tree.
@@ -144,13 +145,14 @@ struct NarrowArray {
 // The keys that one level test sends right.
 struct LevelSet {
   const uint8_t* data;
-  bool is_list;
+  Tests test;
 
   uint32_t word(std::size_t i) const { return load<uint32_t>(data + 4 * i); }
   uint32_t list_size() const { return word(0) / 2; }
 
   bool sends_right(uint32_t key) const {
-    if (!is_list) return word(key / 32) >> key % 32 & 1;
+    if (test == Tests::masks) return !(word(0) & mask_bit(key));
+    if (test == Tests::bitsets) return word(key / 32) >> key % 32 & 1;
     uint32_t last_at_most = 1, size = list_size();
     for (; size > 1; size -= size / 2) {
       last_at_most += word(last_at_most + size / 2) <= key ? size / 2 : 0;
@@ -191,13 +193,14 @@ class PackedTree {
 
   PackedNode node(uint32_t position) const {
     const uint8_t* at = root() + position * node_bytes();
+    const auto key = load<uint32_t>(at);
     const uint64_t link = is_wide() ? load<uint64_t>(at + 4) : load<uint32_t>(at + 4);
     const Tests test = !(link & links_.set_flag)          ? Tests::thresholds
                        : link & LinkFormat::kMissingRight ? Tests::lists
+                       : key % 2 == 1                     ? Tests::masks
                                                           : Tests::bitsets;
     const auto column = static_cast<uint32_t>((link & links_.slot_mask) / 2 - 1);
-    return {position, load<uint32_t>(at), link, position + (link >> links_.offset_shift), column,
-            test};
+    return {position, key, link, position + (link >> links_.offset_shift), column, test};
   }
 
   // Calls visit(node) in preorder, each time before the node's link is followed.
@@ -221,11 +224,12 @@ class PackedTree {
   }
 
   uint64_t set_start(const PackedNode& split) const {
-    return sections_.nodes + split.position * node_bytes() + split.key;
+    const uint64_t node = sections_.nodes + split.position * node_bytes();
+    return split.test == Tests::masks ? node : node + split.key;
   }
 
   LevelSet level_set(const PackedNode& split) const {
-    return {data_ + set_start(split), split.test == Tests::lists};
+    return {data_ + set_start(split), split.test};
   }
 
   bool sends_missing_right(const PackedNode& split) const {

@@ -22,23 +22,14 @@ struct ColumnPlan {
   bool has_ordinal = false, has_nominal = false;
 };
 
-// What lets one step, with no branch, serve both thresholds and bitsets.
-//
-// A nominal value is staged as the key 2^32 - kBias - (its byte in a bitset). That key lies above
-// any node's, so the comparison says right, and the node's key less it leads to that byte. The
-// bit there may then veto the move. The probe of any other value, all zeros, vetoes nothing.
-struct BitProbe {
-  static constexpr uint32_t kBias = 5;  // keeps clear of kUnseenOrdinalKey
-  int16_t all_if_nominal;
-  uint8_t bit, bit_index;
-};
-
 // A staged row has one key a slot. Slot 0 is always 0; column i is in slot i + 1. Once a missing
 // value has been met each key is held twice, and the two differ only for a missing value: below
 // everything in the first, above everything in the second. A node's missing bit picks between
 // them, so a walk never asks whether a value is missing.
 //
-// If any column is nominal, a BitProbe follows each key.
+// If any column is nominal, each key is followed by bits that a step adds to the node's key: none
+// for a number, and for one of few levels those that complete a mask. One of many levels is staged
+// as kLookUpKey, followed by its nominal key.
 class StagedRows {
  public:
   StagedRows(const ColumnPlan& plan, const TableView& table) : plan_(plan), table_(table) {
@@ -72,18 +63,15 @@ class StagedRows {
     return slot(row, column)[(doubled_ & missing_right) << plan_.has_nominal];
   }
 
-  // The nominal_key in the slot of a nominal column.
-  static uint32_t level_key(const uint32_t* words) {
-    return 8 * (0 - BitProbe::kBias - words[0]) + bit_cast<BitProbe>(words[1]).bit_index;
-  }
-
   // The whole routing rule. Faster loops settle what two unequal keys can, and come here otherwise.
   bool goes_right(std::size_t row, const PackedTree& tree, const PackedNode& split) const {
     if (split.test != Tests::thresholds) {
-      return tree.level_set(split).sends_right(level_key(slot(row, split.column)));
+      const uint32_t level = slot(row, split.column)[1];
+      return split.test == Tests::masks ? (split.key | level) < kMaskedKey
+                                        : tree.level_set(split).sends_right(level);
     }
     const uint32_t value = key(row, split.column, tree.sends_missing_right(split));
-    if (value == kUnseenOrdinalKey) return sends_unseen_right(split.key);
+    if (value == kLookUpKey) return sends_unseen_right(split.key);
     if (value != split.key) return value > split.key;
     return to_ordered(original(row, split.column)) > tree.ordered_threshold(split);
   }
@@ -117,15 +105,18 @@ class StagedRows {
 
   // Returns whether the key is missing and needs a second copy.
   template <int kCopies>
-  bool put(uint32_t* slot, uint32_t key, ColumnKind kind) {
-    if (kind != ColumnKind::nominal) {
+  bool put(uint32_t* slot, uint32_t key, ColumnInfo column) {
+    if (column.kind != ColumnKind::nominal) {
       put_key<kCopies>(slot, key, 1 + plan_.has_nominal);
-      has_unseen_ordinal_ |= key == kUnseenOrdinalKey;
+      has_unseen_ordinal_ |= key == kLookUpKey;
       return key == kMissingKey;
     }
-    slot[0] = 0 - BitProbe::kBias - key / 8;
-    const auto bit_index = static_cast<uint8_t>(key % 8);
-    slot[1] = bit_cast<uint32_t>(BitProbe{-1, static_cast<uint8_t>(1 << bit_index), bit_index});
+    const bool has_masks = column.n_levels <= kMostMaskLevels;
+    // A list has the missing bit set, and so reads the second copy.
+    for (int copy = 0; copy < kCopies; ++copy) {
+      slot[2 * copy] = has_masks ? kMaskedKey : kLookUpKey;
+      slot[2 * copy + 1] = has_masks ? kFullMask ^ mask_bit(key) : key;
+    }
     return false;
   }
 
@@ -223,7 +214,7 @@ class StagedRows {
     bool any_missing = false;
     uint32_t* slots = slot(begin, column);
     for (std::size_t i = 0; i < count; ++i) {
-      any_missing |= put<kCopies>(slots + i * step, keys[i], info.kind);
+      any_missing |= put<kCopies>(slots + i * step, keys[i], info);
     }
     return any_missing;
   }
@@ -248,7 +239,7 @@ class StagedRows {
   template <int kCopies>
   bool put_sparse(std::size_t row, uint32_t column, double value) {
     const ColumnInfo info = plan_.columns[column];
-    return put<kCopies>(slot(row, column), key_of(value, info), info.kind);
+    return put<kCopies>(slot(row, column), key_of(value, info), info);
   }
 
   template <int kCopies, class T>

@@ -32,16 +32,21 @@ inline void validate_leaf_table(const PackedTree& tree) {
   }
 }
 
-// Returns the length of the set in words.
+// Returns how many words of the pool the set takes.
 inline uint64_t validate_level_set(const PackedTree& tree, const PackedNode& split,
                                    uint32_t n_levels) {
+  const bool is_mask = split.test == Tests::masks;
+  require_sound(is_mask == (n_levels <= kMostMaskLevels) && (!is_mask || split.key <= kFullMask),
+                "a level set does not suit its column");
+  if (is_mask) return 0;
   const uint64_t start = tree.set_start(split), first = tree.sections().sets;
   const uint64_t end = first + 4 * uint64_t{tree.header().set_words};
   require_sound(start >= first && start + 4 <= end, "a level set lies outside its pool");
   const LevelSet set = tree.level_set(split);
-  const uint64_t n_words = set.is_list ? set.list_size() + 1 : bitset_words(n_levels);
+  const bool is_list = split.test == Tests::lists;
+  const uint64_t n_words = is_list ? set.list_size() + 1 : bitset_words(n_levels);
   require_sound(start + 4 * n_words <= end, "a level set lies outside its pool");
-  for (uint64_t i = 1; set.is_list && i < n_words; ++i) {
+  for (uint64_t i = 1; is_list && i < n_words; ++i) {
     require_sound(set.word(i) <= n_levels && (i == 1 || set.word(i - 1) < set.word(i)),
                   "a list of levels is out of order or out of range");
   }

@@ -52,17 +52,17 @@ class Walks {
         ids_[count] = static_cast<uint32_t>(id);
         count += !skips(tree, row);
       }
-      is_wary |= tile.trees[tree].header().tests == Tests::lists;
+      is_wary |= tile.trees[tree].header().tests > Tests::masks;
       total_depth += tile.trees[tree].header().mean_depth;
     }
     const std::size_t depth = total_depth / tile.n_trees;
     with_flag(rows_.is_doubled(), [&](auto doubled) {
-      with_flag(rows_.plan().has_nominal, [&](auto probes) {
+      with_flag(rows_.plan().has_nominal, [&](auto masked) {
         with_flag(is_wary, [&](auto wary) {
-          constexpr bool kDoubled = decltype(doubled)::value, kProbes = decltype(probes)::value,
+          constexpr bool kDoubled = decltype(doubled)::value, kMasked = decltype(masked)::value,
                          kWary = decltype(wary)::value;
-          tile.trees->is_wide() ? finish<uint64_t, kDoubled, kProbes, kWary>(count, depth)
-                                : finish<uint32_t, kDoubled, kProbes, kWary>(count, depth);
+          tile.trees->is_wide() ? finish<uint64_t, kDoubled, kMasked, kWary>(count, depth)
+                                : finish<uint32_t, kDoubled, kMasked, kWary>(count, depth);
         });
       });
     });
@@ -78,84 +78,78 @@ class Walks {
   }
 
   // The first two flags give the layout of the staged rows. With the third, each step looks out
-  // for lists of levels and unknown ordinal levels.
-  template <class Link, bool kDoubled, bool kProbes, bool kWary>
+  // for kLookUpKey.
+  template <class Link, bool kDoubled, bool kMasked, bool kWary>
   void finish(std::size_t count, std::size_t n_steps) {
     // The longer the walks, the fewer end at any one step.
     const std::size_t steps_between_sweeps = 2 + n_steps / 32;
     for (; count != 0; n_steps = steps_between_sweeps) {
       for (; n_steps != 0; --n_steps) {
-        for (std::size_t walk = 0;
-             (walk = step<Link, kDoubled, kProbes, kWary>(walk, count)) < count;) {
-          step_with_care(walk++);
-        }
-        if constexpr (kWary && kProbes) step_past_lists<Link, kDoubled>();
+        settle<Link, kDoubled, kMasked>(step<Link, kDoubled, kMasked, kWary>(count));
       }
       count = sweep<Link>(count);
     }
   }
 
-  // Steps the walks from `walk` on, and returns the first that needs more than its keys. It stands
-  // alone and calls nothing, so that all it needs stays in registers.
-  template <class Link, bool kDoubled, bool kProbes, bool kWary>
-  HORNBEAM_NOINLINE std::size_t step(std::size_t walk, std::size_t count) {
+  // Steps every walk, and returns how many it set aside because two keys could not tell the way.
+  // It stands alone and calls nothing, so that all it needs stays in registers.
+  template <class Link, bool kDoubled, bool kMasked, bool kWary>
+  HORNBEAM_NOINLINE std::size_t step(std::size_t count) {
     const unsigned shift = links_.offset_shift;
-    const auto list_flags = static_cast<Link>(links_.set_flag | LinkFormat::kMissingRight);
     const auto slot_mask = static_cast<Link>(links_.slot_mask | Link{kDoubled});
-    const auto try_step = [&](std::size_t i) {
-      const uint8_t* node = nodes_[i];
-      const uint64_t key = load<uint32_t>(node);
-      const auto link = load<Link>(node + 4);
-      const uint8_t* slot = slot_of<kDoubled, kProbes>(i, link & slot_mask);
-      const auto value = load<uint32_t>(slot);
-      if (kWary && HORNBEAM_RARELY(value == kUnseenOrdinalKey)) return false;
-      if (kWary && kProbes && (link & list_flags) == list_flags) {
-        at_lists_[n_at_lists_++] = i;
-        HORNBEAM_PREFETCH(node + key);
-        return true;
-      }
-      const uint64_t margin = key - value;  // negative to go right
-      if (HORNBEAM_RARELY(margin == 0)) return false;
-      uint64_t right = margin >> 63;
-      if constexpr (kProbes) {
-        const uint8_t* probe = slot + sizeof value;
-        const auto mask =
-            static_cast<uint32_t>(load<int16_t>(probe + offsetof(BitProbe, all_if_nominal)));
-        const uint8_t byte = (node - BitProbe::kBias)[margin & mask];
-        const auto veto = static_cast<uint8_t>(probe[offsetof(BitProbe, bit)] & ~byte);
-        right = static_cast<uint8_t>(right) > veto;
-      }
-      nodes_[i] = node + ((link >> shift) + right) * (4 + sizeof(Link));
-      HORNBEAM_PREFETCH(nodes_[i]);
-      return true;
-    };
-    for (; walk + 4 <= count; walk += 4) {
-      for (std::size_t i = 0; i < 4; ++i) {
-        if (!try_step(walk + i)) return walk + i;
-      }
-    }
-    while (walk < count && try_step(walk)) ++walk;
-    return walk;
-  }
-
-  template <bool kDoubled, bool kProbes>
-  const uint8_t* slot_of(std::size_t walk, std::size_t slot_bits) const {
-    return reinterpret_cast<const uint8_t*>(keys_[walk]) + (slot_bits << (1 + kDoubled + kProbes));
-  }
-
-  // A pass sets aside the walks that stand at a list of levels, which gives the lists time to load.
-  template <class Link, bool kDoubled>
-  void step_past_lists() {
-    for (; n_at_lists_ != 0; --n_at_lists_) {
-      const std::size_t walk = at_lists_[n_at_lists_ - 1];
+    std::size_t n_aside = 0;
+    const auto step_one = [&](std::size_t walk) {
       const uint8_t* node = nodes_[walk];
       const auto link = load<Link>(node + 4);
-      const uint8_t* slot = slot_of<kDoubled, true>(walk, link & links_.slot_mask);
-      const uint32_t level = StagedRows::level_key(reinterpret_cast<const uint32_t*>(slot));
-      const bool right = LevelSet{node + load<uint32_t>(node), true}.sends_right(level);
-      nodes_[walk] = node + ((link >> links_.offset_shift) + right) * (4 + sizeof(Link));
+      const uint32_t* slot = slot_of<kDoubled, kMasked>(walk, link & slot_mask);
+      const uint32_t key = load<uint32_t>(node) | (kMasked ? slot[1] : 0), value = slot[0];
+      const bool is_tie = HORNBEAM_RARELY(key == value);
+      if (kWary || is_tie) {
+        aside_walks_[n_aside] = walk;
+        aside_nodes_[n_aside] = node;
+        n_aside += is_tie ? 1 : value == kLookUpKey;
+      }
+      nodes_[walk] = child<Link>(node, (link >> shift) + (key < value));
+      HORNBEAM_PREFETCH(nodes_[walk]);
+    };
+    std::size_t walk = 0;
+    for (; walk + 4 <= count; walk += 4) {
+      for (std::size_t i = 0; i < 4; ++i) step_one(walk + i);
+    }
+    for (; walk < count; ++walk) step_one(walk);
+    return n_aside;
+  }
+
+  // Takes the steps that were set aside again, the long way.
+  template <class Link, bool kDoubled, bool kMasked>
+  void settle(std::size_t n_aside) {
+    const LinkFormat links = links_;
+    for (std::size_t i = 0; i < n_aside; ++i) {
+      const std::size_t walk = aside_walks_[i];
+      const uint8_t* node = aside_nodes_[i];
+      const auto link = load<Link>(node + 4);
+      bool right;
+      if (kMasked && link & links.set_flag) {
+        const uint32_t level = slot_of<kDoubled, true>(walk, link & links.slot_mask)[1];
+        const Tests test = link & LinkFormat::kMissingRight ? Tests::lists : Tests::bitsets;
+        right = LevelSet{node + load<uint32_t>(node), test}.sends_right(level);
+      } else {
+        right = goes_right(walk, node);
+      }
+      nodes_[walk] = child<Link>(node, (link >> links.offset_shift) + right);
       HORNBEAM_PREFETCH(nodes_[walk]);
     }
+  }
+
+  template <class Link>
+  static const uint8_t* child(const uint8_t* node, std::size_t distance) {
+    return node + distance * (4 + sizeof(Link));
+  }
+
+  template <bool kDoubled, bool kMasked>
+  const uint32_t* slot_of(std::size_t walk, std::size_t slot_bits) const {
+    const auto* row = reinterpret_cast<const uint8_t*>(keys_[walk]);
+    return reinterpret_cast<const uint32_t*>(row + (slot_bits << (1 + kDoubled + kMasked)));
   }
 
   template <class Link>
@@ -172,13 +166,12 @@ class Walks {
     return n_left;
   }
 
-  // What staged rows cannot settle: a tie, or an ordinal level that is unknown.
-  HORNBEAM_NOINLINE void step_with_care(std::size_t walk) {
+  // At a tie, or an ordinal level that is unknown.
+  HORNBEAM_NOINLINE bool goes_right(std::size_t walk, const uint8_t* node) const {
     const auto n_rows = static_cast<uint32_t>(tile_.n_rows);
     const PackedTree& tree = tile_.trees[ids_[walk] / n_rows];
-    const PackedNode split = tree.node(tree.position_of(nodes_[walk]));
-    const bool right = rows_.goes_right(tile_.first_row + ids_[walk] % n_rows, tree, split);
-    nodes_[walk] = tree.root() + (split.left + right) * tree.node_bytes();
+    const std::size_t row = tile_.first_row + ids_[walk] % n_rows;
+    return rows_.goes_right(row, tree, tree.node(tree.position_of(node)));
   }
 
   const StagedRows& rows_;
@@ -187,7 +180,8 @@ class Walks {
   const uint8_t* nodes_[kCapacity];
   const uint32_t* keys_[kCapacity];
   uint32_t ids_[kCapacity];
-  std::size_t at_lists_[kCapacity], n_at_lists_ = 0;
+  std::size_t aside_walks_[kCapacity];
+  const uint8_t* aside_nodes_[kCapacity];
   const uint8_t* leaves_[kCapacity];  // by id, which counts the tile's rows tree by tree
 };
 
