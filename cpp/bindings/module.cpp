@@ -4,6 +4,7 @@
 namespace hornbeam::bindings {
 
 void register_growth(py::module_& module);
+void register_labels(py::module_& module);
 void register_permutation(py::module_& module);
 void register_quantiles(py::module_& module);
 void register_scoring(py::module_& module);
@@ -20,6 +21,7 @@ PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
     limit_instruction_set(*most);
   });
   register_growth(module);
+  register_labels(module);
   register_permutation(module);
   register_quantiles(module);
   register_scoring(module);

@@ -1,25 +1,21 @@
-"""Columns of pandas, polars and Arrow, with numbers borrowed and text factorised by the library.
+"""Columns of pandas, polars and Arrow, with numbers borrowed and text factorised.
 
-With `listed`, which suits a few rows to be scored, labels come as one Python value a row.
+With `listed`, which suits a few rows to be scored, categories come as one Python value a row.
 """
 
 from typing import Any
 
 import numpy as np
 
+from hornbeam._core import factorize_text
 from hornbeam.data.raw import Declared, Labels, Numbers, Raw, read_array, read_objects
 from hornbeam.data.values import zone_name
-
-# Each query has a fixed cost, which Python beats on a column up to this length.
-_SHORT_POLARS_TEXT = 2048
 
 
 def read_pandas(array: Any, listed: bool = False) -> Raw:
     """Read the NumPy array or the extension array behind a pandas column."""
     if isinstance(array, np.ndarray):
-        if array.dtype != object:
-            return read_array(array)
-        return Labels(array.tolist()) if listed else _read_pandas_objects(array)
+        return Labels(array.tolist()) if listed and array.dtype == object else read_array(array)
     import pandas as pd
 
     dtype = array.dtype
@@ -40,29 +36,20 @@ def read_pandas(array: Any, listed: bool = False) -> Raw:
     return read_pandas(np.asarray(array))
 
 
-def _read_pandas_objects(array: np.ndarray) -> Raw:
-    import pandas as pd
-
-    if pd.api.types.infer_dtype(array) != "string":
-        return read_array(array)
-    codes, distinct = pd.factorize(array)
-    return Labels(distinct.tolist(), codes)
-
-
 def read_polars(series: Any, listed: bool = False) -> Raw:
     import polars as pl
 
     dtype = series.dtype
     kind = type(dtype)
-    if kind in (pl.String, pl.Categorical, pl.Enum):
-        if listed or (kind is pl.String and len(series) <= _SHORT_POLARS_TEXT):
-            return Labels(series.to_list())
-        if kind is pl.Enum:
-            return Labels(dtype.categories.to_list(), _polars_codes(series), "ordinal")
-        text = series.cast(pl.String)
-        distinct = text.unique().drop_nulls()
-        codes = _polars_codes(text.cast(pl.Enum(distinct)))
-        return Labels(distinct.to_list(), codes, None if kind is pl.String else "nominal")
+    if kind is pl.String:
+        return Labels(*factorize_text(series))
+    if listed and kind in (pl.Categorical, pl.Enum):
+        return Labels(series.to_list())
+    if kind is pl.Categorical:
+        return Labels(*factorize_text(series.cast(pl.String)), "nominal")
+    if kind is pl.Enum:
+        codes = series.to_physical().cast(int).fill_null(-1).to_numpy()
+        return Labels(dtype.categories.to_list(), codes, "ordinal")
     if dtype.is_float():
         return Numbers(series.to_numpy(), "number")
     if kind is pl.Decimal or kind.__name__.endswith("Int128"):
@@ -78,22 +65,19 @@ def read_polars(series: Any, listed: bool = False) -> Raw:
     return read_array(series.to_numpy()) if dtype.is_temporal() else read_objects(series.to_list())
 
 
-def _polars_codes(enum: Any) -> np.ndarray:
-    return enum.to_physical().cast(int).fill_null(-1).to_numpy()
-
-
 def read_arrow(column: Any, listed: bool = False) -> Raw:
     """Read a chunked array."""
     import pyarrow as pa
 
     dtype, types = column.type, pa.types
-    is_text = dtype in (pa.large_string(), pa.string(), pa.string_view())
-    if is_text or types.is_dictionary(dtype):
+    if dtype in (pa.large_string(), pa.string(), pa.string_view()):
+        return Labels(*factorize_text(column))
+    if types.is_dictionary(dtype):
         if listed:
             return Labels(column.to_pylist())
-        coded = (column.dictionary_encode() if is_text else column).combine_chunks()
+        coded = column.combine_chunks()
         codes = coded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
-        declared: Declared = None if is_text else "ordinal" if dtype.ordered else "nominal"
+        declared: Declared = "ordinal" if dtype.ordered else "nominal"
         return Labels(coded.dictionary.to_pylist(), codes, declared)
     if types.is_floating(dtype):
         return Numbers(column.to_numpy(), "number")

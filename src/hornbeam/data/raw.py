@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from hornbeam import _core
 from hornbeam.data.values import Unit, to_level, to_microseconds
 
 Declared = Literal["ordinal", "nominal"] | None
@@ -77,17 +78,17 @@ class Labels:
         return np.append(by_value, by_value.dtype.type(missing)).take(self.codes)
 
     def factorized(self) -> Labels:
-        if self.codes is not None:
-            return self
-        try:
-            distinct = list(dict.fromkeys(self.values))
-        except TypeError:  # lists, dicts and the like
-            return Labels(list(map(to_level, self.values))).factorized()
-        position = dict(zip(distinct, range(len(distinct)), strict=True))
-        return Labels(distinct, np.fromiter(map(position.get, self.values), np.int32))
+        return self if self.codes is not None else _factorize(np.fromiter(self.values, object))
 
 
 Raw = Numbers | Labels
+
+
+def _factorize(objects: np.ndarray) -> Labels:
+    try:
+        return Labels(*_core.factorize_objects(objects))
+    except TypeError:  # lists, dicts and the like
+        return Labels(list(map(to_level, objects))).factorized()
 
 
 def to_native(array: np.ndarray) -> np.ndarray:
@@ -105,6 +106,8 @@ def to_native(array: np.ndarray) -> np.ndarray:
 def read_array(array: np.ndarray) -> Raw:
     """A column from a 1-D NumPy array, which may be masked."""
     unit = _UNIT_OF_KIND.get(array.dtype.kind)
+    if type(array) is np.ndarray and array.dtype == object and str in map(type, array[:SHORT]):
+        return _factorize(array)
     if unit is None:
         return read_objects(array.tolist())
     if type(array) is np.ndarray:
