@@ -59,9 +59,9 @@ class SplitView {
 };
 
 // Nodes lie nearly in preorder. Each gap would otherwise be a wait for main memory.
+constexpr std::size_t kGapLead = 24;
 HORNBEAM_INLINE void prefetch_gap(const GrownTree& tree, std::size_t id, const RankedTable& table) {
-  constexpr std::size_t kLead = 24;
-  const GrownNode& later = tree.nodes[std::min(id + kLead, tree.nodes.size() - 1)];
+  const GrownNode& later = tree.nodes[std::min(id, tree.nodes.size() - 1)];
   table.column(later.column).prefetch_value(later.low_key);
   table.column(later.column).prefetch_value(later.high_key);
 }
@@ -95,6 +95,29 @@ void push_branches(const GrownNode& node, const SplitView& split, int32_t parent
   }
 }
 
+// `listed` is working memory.
+HORNBEAM_INLINE void pack_split(const GrownTree& tree, const GrownNode& node,
+                                const Problem& problem, TreePacker& packer,
+                                std::vector<int32_t>& listed) {
+  const SplitView split(tree, node, problem);
+  const bool missing_right = split.missing_branch() == 1;
+  const bool unseen_right = split.heaviest_branch() == 1;
+  if (!node.is_cut) {
+    listed.clear();
+    split.for_each_level([&](int32_t code, uint32_t branch) {
+      if (branch != split.heaviest_branch()) listed.push_back(code);
+    });
+    packer.add_level_set(node.column, listed.data(), listed.size(), !unseen_right, missing_right);
+  } else if (split.is_ordinal()) {
+    const double last_left =
+        std::min<double>(split.threshold(), problem.table.column(node.column).last_key - 1);
+    packer.add_ordinal_cut(node.column, static_cast<uint32_t>(last_left), missing_right,
+                           unseen_right);
+  } else {
+    packer.add_threshold(node.column, split.threshold(), missing_right);
+  }
+}
+
 }  // namespace
 
 TreeArrays to_arrays(const GrownTree& tree, const Problem& problem, double weight_unit) {
@@ -107,7 +130,7 @@ TreeArrays to_arrays(const GrownTree& tree, const Problem& problem, double weigh
   std::vector<Branch> stack{Branch{0}};
   for (int32_t id = 0; !stack.empty(); ++id) {
     const Branch& branch = stack.back();
-    prefetch_gap(tree, branch.id, problem.table);
+    prefetch_gap(tree, branch.id + kGapLead, problem.table);
     const GrownNode& node = tree.nodes[branch.id];
     arrays.parent.push_back(branch.parent);
     arrays.upper.push_back(branch.upper);
@@ -135,45 +158,31 @@ TreeArrays to_arrays(const GrownTree& tree, const Problem& problem, double weigh
   return arrays;
 }
 
-std::vector<uint8_t> to_packed(const GrownTree& tree, const Problem& problem, double weight_unit,
-                               TreePacker& packer) {
-  packer.expect(tree.nodes.size());
+void pack_subtree(const GrownTree& tree, const Problem& problem, double weight_unit,
+                  TreePacker& packer) {
+  for (std::size_t id = 0; id < kGapLead; ++id) prefetch_gap(tree, id, problem.table);
   std::vector<uint32_t> stack{0};
   std::vector<int32_t> listed;
   while (!stack.empty()) {
-    prefetch_gap(tree, stack.back(), problem.table);
+    prefetch_gap(tree, stack.back() + kGapLead, problem.table);
     const GrownNode& node = tree.nodes[stack.back()];
     stack.pop_back();
-    if (!node.first_child) {
-      const double weight = node.weight * weight_unit;
-      if (node.has_one_class) {
-        packer.add_pure_leaf(weight, node.n_rows, static_cast<uint32_t>(node.value_at));
-      } else {
-        packer.add_leaf(weight, node.n_rows, &tree.values[node.value_at]);
-      }
-      continue;
-    }
-    stack.push_back(node.first_child + 1);
-    stack.push_back(node.first_child);
-    const SplitView split(tree, node, problem);
-    const bool missing_right = split.missing_branch() == 1;
-    const bool unseen_right = split.heaviest_branch() == 1;
-    if (!node.is_cut) {
-      listed.clear();
-      split.for_each_level([&](int32_t code, uint32_t branch) {
-        if (branch != split.heaviest_branch()) listed.push_back(code);
-      });
-      packer.add_level_set(node.column, listed.data(), listed.size(), !unseen_right, missing_right);
-    } else if (split.is_ordinal()) {
-      const double last_left =
-          std::min<double>(split.threshold(), problem.table.column(node.column).last_key - 1);
-      packer.add_ordinal_cut(node.column, static_cast<uint32_t>(last_left), missing_right,
-                             unseen_right);
+    if (node.first_child) {
+      stack.push_back(node.first_child + 1);
+      stack.push_back(node.first_child);
+      pack_split(tree, node, problem, packer, listed);
+    } else if (node.has_one_class) {
+      packer.add_pure_leaf(node.weight * weight_unit, node.n_rows,
+                           static_cast<uint32_t>(node.value_at));
     } else {
-      packer.add_threshold(node.column, split.threshold(), missing_right);
+      packer.add_leaf(node.weight * weight_unit, node.n_rows, &tree.values[node.value_at]);
     }
   }
-  return packer.finish();
+}
+
+void pack_root_split(const GrownTree& tree, const Problem& problem, TreePacker& packer) {
+  std::vector<int32_t> listed;
+  pack_split(tree, tree.nodes[0], problem, packer, listed);
 }
 
 }  // namespace hornbeam

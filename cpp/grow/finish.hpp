@@ -12,7 +12,10 @@
 namespace hornbeam {
 
 TreeArrays to_arrays(const GrownTree& tree, const Problem& problem, double weight_unit);
-std::vector<uint8_t> to_packed(const GrownTree& tree, const Problem& problem, double weight_unit,
-                               TreePacker& packer);
+
+// These give the packer the next nodes in preorder: all of `tree`, or only its root.
+void pack_subtree(const GrownTree& tree, const Problem& problem, double weight_unit,
+                  TreePacker& packer);
+void pack_root_split(const GrownTree& tree, const Problem& problem, TreePacker& packer);
 
 }  // namespace hornbeam

@@ -28,17 +28,16 @@ struct Workshop {
   GrownTree tree;
 };
 
-template <class Finish>
+template <class Grow>
 auto grow_each(const Problem& problem, const Sampler& sampler, const TreeNumbers& numbers, Job& job,
-               Finish&& finish) {
-  std::vector<std::invoke_result_t<Finish, Workshop&>> results(numbers.size());
+               Grow&& grow) {
+  std::vector<std::invoke_result_t<Grow, Workshop&, uint64_t>> results(numbers.size());
   std::vector<std::unique_ptr<Workshop>> workshops(job.n_threads());
   job.for_each(numbers.size(), [&](std::size_t i, int thread) {
     if (!workshops[thread]) workshops[thread] = std::make_unique<Workshop>(problem, job, 1);
     Workshop& shop = *workshops[thread];
     sampler.fill(numbers[i], shop.counts, shop.rows);
-    shop.team.grow_alone(shop.rows, sampler.seed_of(numbers[i]), shop.tree);
-    results[i] = finish(shop);
+    results[i] = grow(shop, sampler.seed_of(numbers[i]));
     job.advance();
   });
   return results;
@@ -55,15 +54,17 @@ TreeArrays grow_tree(const Problem& problem, const Sampler& sampler, Job& job) {
 
 std::vector<TreeArrays> grow_trees(const Problem& problem, const Sampler& sampler,
                                    const TreeNumbers& numbers, Job& job) {
-  return grow_each(problem, sampler, numbers, job, [&](Workshop& shop) {
+  return grow_each(problem, sampler, numbers, job, [&](Workshop& shop, uint64_t seed) {
+    shop.team.grow_alone(shop.rows, seed, shop.tree);
     return to_arrays(shop.tree, problem, shop.rows.weight_unit);
   });
 }
 
 std::vector<std::vector<uint8_t>> grow_packed(const Problem& problem, const Sampler& sampler,
                                               const TreeNumbers& numbers, Job& job) {
-  return grow_each(problem, sampler, numbers, job, [&](Workshop& shop) {
-    return to_packed(shop.tree, problem, shop.rows.weight_unit, shop.packer);
+  return grow_each(problem, sampler, numbers, job, [&](Workshop& shop, uint64_t seed) {
+    shop.team.grow_packed(shop.rows, seed, shop.tree, shop.packer);
+    return shop.packer.finish();
   });
 }
 

@@ -61,18 +61,17 @@ Bud Grower::begin_tree(TreeRows& rows, uint64_t seed) {
 
 void Grower::grow(const Bud& root, GrownTree& tree) {
   stack_.assign(1, root);
-  while (!stack_.empty()) {
-    Bud& bud = stack_.back();
-    Split* const split = examine(bud) ? find_split(bud) : nullptr;
-    if (!split || problem_.in_detail) describe(bud, tree);
-    if (split) {
-      tree.nodes[bud.id].weight = weight_;
-      divide(bud, *split);
-      attach(*split, tree, stack_);
-    } else {
-      stack_.pop_back();
-    }
-  }
+  while (!stack_.empty()) grow_last(stack_, tree);
+}
+
+void Grower::grow_last(std::vector<Bud>& buds, GrownTree& tree) {
+  Bud& bud = buds.back();
+  Split* const split = examine(bud) ? find_split(bud) : nullptr;
+  if (!split || problem_.in_detail) describe(bud, tree);
+  if (!split) return buds.pop_back();
+  tree.nodes[bud.id].weight = weight_;
+  divide(bud, *split);
+  attach(*split, tree, buds);
 }
 
 void Grower::open(NodeRows rows) {

@@ -33,9 +33,13 @@ class Grower {
   // Grows all of the tree below `bud`, depth first, into the node `bud.id` of `tree`.
   void grow(const Bud& bud, GrownTree& tree);
 
-  // The steps of grow(), for other orders of growth. Only those that take the tree change it.
+  // Makes the last of `buds` a leaf, or replaces it with its children.
+  void grow_last(std::vector<Bud>& buds, GrownTree& tree);
+
+  // The steps of that, for other orders of growth. Only those that take the tree change it.
   // examine() returns whether the bud may be split, and describe() writes down what it found.
   bool examine(const Bud& bud);
+  double examined_weight() const { return weight_; }
   void describe(const Bud& bud, GrownTree& tree);
   // The split to make, or null. It lasts until the next search.
   Split* find_split(Bud& bud);

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <utility>
 
+#include "grow/finish.hpp"
+
 namespace hornbeam {
 
 namespace {
@@ -13,6 +15,8 @@ namespace {
 constexpr std::size_t kLeastSharedCells = 1 << 14;
 // The top of a tree ends where nodes hold this share of the rows.
 constexpr uint32_t kSubtreeShare = 32;
+// The nodes below this many rows are still in the cache when they are packed.
+constexpr uint32_t kMostPieceRows = 512;
 
 // A run of one bud's columns, and what its search found.
 struct Part {
@@ -50,19 +54,45 @@ Team::Team(const Problem& problem, Job& job, int size) : problem_(problem), job_
 }
 
 void Team::grow(TreeRows& rows, uint64_t seed, GrownTree& tree) {
-  const Bud root = begin_tree(rows, seed, tree);
+  const Bud root = begin_tree(rows, seed);
+  tree.reset(rows.count);
   if (problem_.options.is_best_first()) return grow_best_first(root, tree);
   grow_top_then_subtrees(root, tree);
 }
 
 void Team::grow_alone(TreeRows& rows, uint64_t seed, GrownTree& tree) {
-  const Bud root = begin_tree(rows, seed, tree);
+  const Bud root = begin_tree(rows, seed);
+  tree.reset(rows.count);
   if (problem_.options.is_best_first()) return grow_best_first(root, tree);
   growers_[0].grow(root, tree);
 }
 
-Bud Team::begin_tree(TreeRows& rows, uint64_t seed, GrownTree& tree) {
-  tree.reset(rows.count);
+void Team::grow_packed(TreeRows& rows, uint64_t seed, GrownTree& piece, TreePacker& packer) {
+  if (problem_.options.is_best_first()) {
+    grow_alone(rows, seed, piece);
+    return pack_subtree(piece, problem_, rows.weight_unit, packer);
+  }
+  Grower& grower = growers_[0];
+  for (std::vector<Bud> buds{begin_tree(rows, seed)}; !buds.empty();) {
+    piece.reset(kMostPieceRows);
+    buds.back().id = 0;
+    const bool is_whole = buds.back().count <= kMostPieceRows;
+    const std::size_t n_others = buds.size() - 1;
+    do grower.grow_last(buds, piece);
+    while (is_whole && buds.size() > n_others);
+    if (buds.size() == n_others) {
+      pack_subtree(piece, problem_, rows.weight_unit, packer);
+      continue;
+    }
+    // A split must know its heavier child. The left one is next, so examining it is no loss.
+    grower.examine(buds.back());
+    piece.nodes[1].weight = grower.examined_weight();
+    piece.nodes[2].weight = piece.nodes[0].weight - piece.nodes[1].weight;
+    pack_root_split(piece, problem_, packer);
+  }
+}
+
+Bud Team::begin_tree(TreeRows& rows, uint64_t seed) {
   Bud root;
   for (Grower& grower : growers_) root = grower.begin_tree(rows, seed);
   return root;
