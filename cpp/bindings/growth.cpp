@@ -24,7 +24,9 @@ class Builder {
  public:
   Builder(const py::handle& buffers, const py::handle& schema, const py::handle& target,
           int n_threads)
-      : target_(read_target(target)), n_threads_(n_threads) {
+      : buffers_(py::reinterpret_borrow<py::object>(buffers)),
+        target_(read_target(target)),
+        n_threads_(n_threads) {
     const TableView& view = table_view(buffers);
     const std::vector<ColumnInfo> infos = column_infos(schema);
     require(view.n_columns == infos.size() && !infos.empty(),
@@ -67,20 +69,23 @@ class Builder {
   Result grow(const py::handle& options, const py::handle& sampling, const py::handle& weights,
               bool in_detail, std::size_t n_trees, const py::object& on_progress,
               Grow&& grow) const {
-    const Problem problem{*table_, target_, read_options(options, target_, table_->n_columns()),
-                          in_detail};
+    Problem problem{*table_, target_, read_options(options, target_, table_->n_columns()),
+                    in_detail};
     SamplingOptions drawing = read_sampling(sampling, weights, target_);
     const double n_rows = table_->n_rows();
     const double n_tried = std::min(problem.options.max_features, table_->n_columns());
     const double cells_a_tree = n_rows * std::log2(n_rows + 1) * (n_tried + kOverheadColumns);
     Result result;
     const auto work = [&](Job& job) {
+      if (problem.options.rules.random_thresholds)
+        problem.key_values = list_key_values(*table_, job);
       result = grow(problem, Sampler(std::move(drawing), target_, table_->n_rows()), job);
     };
     run_job(n_threads_, kGrowNsPerCell * n_trees * cells_a_tree, work, on_progress);
     return result;
   }
 
+  py::object buffers_;
   Target target_;
   std::optional<RankedTable> table_;
   int n_threads_;
@@ -89,9 +94,10 @@ class Builder {
 py::array_t<uint32_t> draw_counts(const py::handle& sampling, const py::handle& source,
                                   const py::handle& weights, uint64_t tree) {
   const Target target = read_target(source);
-  BlockVector<uint32_t> counts;
-  Sampler(read_sampling(sampling, weights, target), target, count_rows(target)).draw(tree, counts);
-  return py::array_t<uint32_t>(counts.size(), counts.data());
+  const Sampler sampler(read_sampling(sampling, weights, target), target, count_rows(target));
+  py::array_t<uint32_t> counts(sampler.n_rows());
+  sampler.draw(tree, counts.mutable_data());
+  return counts;
 }
 
 py::array_t<uint8_t> in_bag_bits(const py::handle& sampling, const py::handle& source,
@@ -103,8 +109,8 @@ py::array_t<uint8_t> in_bag_bits(const py::handle& sampling, const py::handle& s
   std::vector<uint8_t> bits(numbers.size() * row_bytes);
   run_job(n_threads, kDrawNsPerRow * numbers.size() * sampler.n_rows(), [&](Job& job) {
     job.for_each(numbers.size(), [&](std::size_t i, int) {
-      BlockVector<uint32_t> counts;
-      sampler.draw(numbers[i], counts);
+      BlockVector<uint32_t> counts(sampler.n_rows());
+      sampler.draw(numbers[i], counts.data());
       uint8_t* const own = &bits[i * row_bytes];
       for (uint32_t row = 0; row < counts.size(); ++row) {
         own[row / 8] |= (counts[row] > 0) << row % 8;

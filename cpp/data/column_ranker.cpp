@@ -95,19 +95,12 @@ void offset_keys(const double* values, std::size_t count, const RankedColumn& co
 
 void ColumnRanker::rank(const double* values, std::size_t count, const ColumnRange& range,
                         RankedColumn& column, uint32_t* keys) {
-  const double* distinct = distinct_.room(count + 1);
   const bool table_is_small = range.whole_span() <= kMostSlotsAValue * static_cast<double>(count);
-  const bool is_narrow = std::all_of(values, values + count, fits_float);
+  const bool is_narrow = !table_is_small && std::all_of(values, values + count, fits_float);
+  column.first_value = kNaN;
   column.last_key = table_is_small ? rank_by_table(values, count, range, keys)
                     : is_narrow    ? rank_floats(values, count, keys)
                                    : rank_doubles(values, count, range, keys);
-  if (is_narrow) {
-    column.narrow_values.resize(column.last_key);
-    std::transform(distinct, distinct + column.last_key, column.narrow_values.begin(),
-                   [](double value) { return static_cast<float>(value); });
-  } else {
-    column.wide_values.assign(distinct, distinct + column.last_key);
-  }
 }
 
 uint32_t ColumnRanker::rank_by_table(const double* values, std::size_t count,
@@ -121,10 +114,7 @@ uint32_t ColumnRanker::rank_by_table(const double* values, std::size_t count,
   for (std::size_t i = 0; i < count; ++i) table[slot_of(values[i])] = 1;
   table[0] = kMissingKey;
   uint32_t n_keys = 0;
-  for (std::size_t slot = 1; slot <= span; ++slot) {
-    distinct_[n_keys] = range.lowest + static_cast<double>(slot - 1);
-    table[slot] = n_keys += table[slot];
-  }
+  for (std::size_t slot = 1; slot <= span; ++slot) table[slot] = n_keys += table[slot];
   for (std::size_t i = 0; i < count; ++i) keys[i] = table[slot_of(values[i])];
   return n_keys;
 }
@@ -145,7 +135,7 @@ ColumnRanker::Sorted ColumnRanker::sort_present(const double* values, std::size_
   return {sorted, sorted == first ? second : first, n_present};
 }
 
-// A float32 is its own sort key, so the values need not be looked up again.
+// A float32 is its own sort key.
 uint32_t ColumnRanker::rank_floats(const double* values, std::size_t count, uint32_t* keys) {
   constexpr uint32_t kSign = 0x80000000;
   // Negates the magnitude of a negative number, without a branch on the sign.
@@ -156,11 +146,9 @@ uint32_t ColumnRanker::rank_floats(const double* values, std::size_t count, uint
   const auto [sorted, spare, n_present] = sort_present(values, count, keys, [&](double value) {
     return flip(bit_cast<uint32_t>(static_cast<float>(value))) ^ kSign;
   });
-  double* const distinct = distinct_.data();
   uint32_t n_keys = 0;
   for (std::size_t i = 0; i < n_present; ++i) {
     n_keys += i == 0 || key_of(sorted[i]) != key_of(sorted[i - 1]);
-    distinct[n_keys - 1] = bit_cast<float>(flip(key_of(sorted[i]) ^ kSign));
     keys[position_of(sorted[i])] = n_keys;
   }
   return n_keys;
@@ -178,9 +166,7 @@ uint32_t ColumnRanker::rank_doubles(const double* values, std::size_t count,
 
   uint32_t n_keys = 0;
   const auto give_key = [&](Entry entry, bool is_new) {
-    n_keys += is_new;
-    distinct_[n_keys - 1] = values[position_of(entry)] + 0.0;
-    keys[position_of(entry)] = n_keys;
+    keys[position_of(entry)] = n_keys += is_new;
   };
   for (std::size_t begin = 0, end; begin < n_present; begin = end) {
     for (end = begin + 1; end < n_present && key_of(sorted[end]) == key_of(sorted[begin]);) ++end;

@@ -38,7 +38,7 @@ bool keys_by_offset(const ColumnRange& range, RankedColumn& column);
 void offset_keys(const double* values, std::size_t count, const RankedColumn& column,
                  uint32_t* keys);
 
-// Numbers the distinct values of any other column, and lists them in `column`.
+// Numbers the distinct values of any other column.
 class ColumnRanker {
  public:
   void rank(const double* values, std::size_t count, const ColumnRange& range, RankedColumn& column,
@@ -60,7 +60,6 @@ class ColumnRanker {
 
   Scratch<Entry> entries_, spare_;
   Scratch<uint32_t> table_;
-  Scratch<double> distinct_;
 };
 
 }  // namespace hornbeam

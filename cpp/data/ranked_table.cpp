@@ -44,7 +44,7 @@ void copy_low_bytes(const uint32_t* keys, std::size_t count, uint32_t bias, uint
 }  // namespace
 
 RankedTable::RankedTable(const TableView& table, const std::vector<ColumnInfo>& infos, Job& job)
-    : n_rows_(static_cast<uint32_t>(table.n_rows)), columns_(infos.size()) {
+    : source_(table), n_rows_(static_cast<uint32_t>(table.n_rows)), columns_(infos.size()) {
   for (std::size_t c = 0; c < infos.size(); ++c) columns_[c].info = infos[c];
   if (table.is_sparse()) {
     rank_sparse(table.sparse, job);

@@ -1,5 +1,5 @@
 // The training table as small integers that sort as its values do. The builder reads only these,
-// and turns them back into values for the splits that win.
+// and goes back to the table for the two values beside each cut that wins.
 #pragma once
 
 #include <algorithm>
@@ -21,25 +21,12 @@ struct RankedColumn {
   bool is_constant = true;
   uint32_t last_key = 0;
 
-  // The value of each key. Small whole numbers need no list, and float32 columns half of one.
-  double first_value = 0;
-  BlockVector<float> narrow_values;
-  BlockVector<double> wide_values;
+  double first_value = 0;  // that of key 1 if keys step with the values, and otherwise NaN
 
   // Dense tables: the key is (the four bytes at `offset` in a row & mask) + bias.
   uint32_t offset = 0, mask = 0, bias = 0;
   // Sparse tables: the key of the rows that have no cell.
   uint32_t zero_key = 0;
-
-  HORNBEAM_INLINE void prefetch_value(std::size_t key) const {
-    prefetch(narrow_values.data(), key * sizeof(float));
-    prefetch(wide_values.data(), key * sizeof(double));
-  }
-
-  double value(uint32_t key) const {
-    if (!narrow_values.empty()) return narrow_values[key - 1];
-    return wide_values.empty() ? first_value + (key - 1) : wide_values[key - 1];
-  }
 };
 
 struct ColumnRange;
@@ -50,13 +37,40 @@ struct SparseCell {
 
 class RankedTable {
  public:
-  // A sparse table must be compressed by column.
+  // The table is borrowed. A sparse one must be compressed by column.
   RankedTable(const TableView& table, const std::vector<ColumnInfo>& infos, Job& job);
 
   uint32_t n_rows() const { return n_rows_; }
   uint32_t n_columns() const { return static_cast<uint32_t>(columns_.size()); }
   const RankedColumn& column(uint32_t index) const { return columns_[index]; }
   bool is_sparse() const { return !cell_starts_.empty(); }
+
+  const ColumnView& source(uint32_t column) const {
+    return is_sparse() ? source_.sparse.values : source_.columns[column];
+  }
+  // Never -0.
+  double value(uint32_t column, uint32_t row) const {
+    return 0.0 +
+           (is_sparse() ? source_.sparse.value(column, row) : read_value(source(column), row));
+  }
+  HORNBEAM_INLINE void prefetch_value(uint32_t column, uint32_t row) const {
+    prefetch(source(column).data, static_cast<std::size_t>(source(column).stride) * row);
+  }
+
+  // Calls visit(key, value) for each row, or each cell that is not zero, of a numeric column.
+  template <class Visit>
+  void for_each_cell(uint32_t index, Visit visit) const {
+    const RankedColumn& column = columns_[index];
+    if (is_sparse()) {
+      for (const SparseCell* cell = cells_begin(index); cell != cells_end(index); ++cell) {
+        visit(cell->key, value(index, cell->row));
+      }
+      return;
+    }
+    for (uint32_t i = 0; i < n_rows_; ++i) {
+      visit((word_at(row(i) + column.offset) & column.mask) + column.bias, value(index, i));
+    }
+  }
 
   // Dense keys lie row by row: deep in a tree, one cache line then serves several columns, and a
   // subtree's rows stay in the cache for all of its nodes.
@@ -98,6 +112,7 @@ class RankedTable {
   void write_keys(uint32_t index, std::size_t first, std::size_t count, const uint32_t* keys);
   void rank_sparse(const SparseView& table, Job& job);
 
+  const TableView& source_;
   uint32_t n_rows_;
   std::vector<RankedColumn> columns_;
   std::size_t row_bytes_ = 0;

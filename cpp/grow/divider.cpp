@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <type_traits>
 
 namespace hornbeam {
 
@@ -48,23 +49,29 @@ void Divider::list_levels(Split& split) {
 }
 
 // As a distance from the cut, a key on the left wraps round to a large number. So the least and the
-// greatest distance belong to the two keys beside the cut.
+// greatest distance belong to the two keys beside the cut. Each carries its row along.
 void Divider::divide_at_cut(const Split& split, Sample* to) {
   const NodeRows rows = reader_.rows();
-  reader_.with_key_at(split.column, [&](auto key_at) {
+  const auto divide = [&](auto key_at, auto may_be_missing) {
     const uint32_t first_right = split.key + 1, missing = kMissingKey - first_right;
     const uint32_t least_left = missing + !split.missing_left;
-    uint32_t least = UINT32_MAX, greatest = 0, n_missing = 0;
+    Entry least = UINT64_MAX, greatest = 0;
+    uint32_t n_missing = 0;
     division_.counts[0] = part_rows(rows, to, [&](std::size_t i) {
       const uint32_t distance = key_at(i) - first_right;
-      least = std::min(least, distance);
-      greatest = std::max(greatest, distance);
-      n_missing += distance == missing;
+      const Entry entry = make_entry(distance, rows.samples[i].row);
+      least = std::min(least, entry);
+      greatest = std::max(greatest, entry);
+      if (may_be_missing) n_missing += distance == missing;
       return distance < least_left;
     });
-    division_.low_key = first_right + greatest;
-    division_.high_key = least < missing ? first_right + least : kMissingKey;
+    division_.gap = {position_of(greatest),
+                     key_of(least) < missing ? position_of(least) : Gap::kNoRow};
     division_.met_missing = n_missing > 0;
+  };
+  reader_.with_key_at(split.column, [&](auto key_at) {
+    reader_.table().column(split.column).has_missing ? divide(key_at, std::true_type{})
+                                                     : divide(key_at, std::false_type{});
   });
   division_.counts[1] = rows.count - division_.counts[0];
 }

@@ -13,8 +13,7 @@ namespace hornbeam {
 // What came to light as the rows were moved.
 struct Division {
   std::vector<uint32_t> counts;  // of the rows in each branch
-  // The keys on either side of a cut; `high_key` is missing if only missing values go right.
-  uint32_t low_key = 0, high_key = 0;
+  Gap gap{};
   bool met_missing = false;
 };
 

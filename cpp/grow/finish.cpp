@@ -13,7 +13,7 @@ namespace {
 class SplitView {
  public:
   SplitView(const GrownTree& tree, const GrownNode& node, const Problem& problem)
-      : tree_(tree), node_(node), column_(problem.table.column(node.column)) {
+      : tree_(tree), node_(node), table_(problem.table) {
     const GrownNode* const children = &tree.nodes[node.first_child];
     for (uint32_t b = 1; b < n_branches(); ++b) {
       const double to_beat = children[heaviest_].weight * (1 + kTieTolerance);
@@ -21,7 +21,7 @@ class SplitView {
     }
   }
 
-  bool is_ordinal() const { return column_.info.kind == ColumnKind::ordinal; }
+  bool is_ordinal() const { return table_.column(node_.column).info.kind == ColumnKind::ordinal; }
   uint32_t n_branches() const { return node_.is_cut ? 2 : level_split().n_branches; }
   uint32_t heaviest_branch() const { return heaviest_; }
   uint32_t missing_branch() const {
@@ -29,9 +29,13 @@ class SplitView {
     return node_.is_cut ? !node_.missing_left : tree_.levels[level_split().first_level].branch;
   }
 
-  bool has_gap() const { return node_.high_key != kMissingKey; }
-  double gap_low() const { return has_gap() ? column_.value(node_.low_key) : kNaN; }
-  double gap_high() const { return has_gap() ? column_.value(node_.high_key) : kNaN; }
+  bool has_gap() const { return node_.gap.exists(); }
+  double gap_low() const {
+    return has_gap() ? table_.value(node_.column, node_.gap.low_row) : kNaN;
+  }
+  double gap_high() const {
+    return has_gap() ? table_.value(node_.column, node_.gap.high_row) : kNaN;
+  }
   double threshold() const {
     if (!has_gap()) return kInfinity;
     // Levels inside the gap were not met here, so they follow the heavier child.
@@ -54,7 +58,7 @@ class SplitView {
 
   const GrownTree& tree_;
   const GrownNode& node_;
-  const RankedColumn& column_;
+  const RankedTable& table_;
   uint32_t heaviest_ = 0;
 };
 
@@ -62,8 +66,8 @@ class SplitView {
 constexpr std::size_t kGapLead = 24;
 HORNBEAM_INLINE void prefetch_gap(const GrownTree& tree, std::size_t id, const RankedTable& table) {
   const GrownNode& later = tree.nodes[std::min(id, tree.nodes.size() - 1)];
-  table.column(later.column).prefetch_value(later.low_key);
-  table.column(later.column).prefetch_value(later.high_key);
+  table.prefetch_value(later.column, later.gap.low_row);
+  table.prefetch_value(later.column, later.gap.high_row);
 }
 
 // What leads to a node from its parent.

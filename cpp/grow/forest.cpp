@@ -23,7 +23,6 @@ struct Workshop {
 
   Team team;
   TreePacker packer;
-  BlockVector<uint32_t> counts;
   TreeRows rows;
   GrownTree tree;
 };
@@ -36,7 +35,7 @@ auto grow_each(const Problem& problem, const Sampler& sampler, const TreeNumbers
   job.for_each(numbers.size(), [&](std::size_t i, int thread) {
     if (!workshops[thread]) workshops[thread] = std::make_unique<Workshop>(problem, job, 1);
     Workshop& shop = *workshops[thread];
-    sampler.fill(numbers[i], shop.counts, shop.rows);
+    sampler.fill(numbers[i], shop.rows);
     results[i] = grow(shop, sampler.seed_of(numbers[i]));
     job.advance();
   });
@@ -47,7 +46,7 @@ auto grow_each(const Problem& problem, const Sampler& sampler, const TreeNumbers
 
 TreeArrays grow_tree(const Problem& problem, const Sampler& sampler, Job& job) {
   Workshop shop(problem, job, job.n_threads());
-  sampler.fill(0, shop.counts, shop.rows);
+  sampler.fill(0, shop.rows);
   shop.team.grow(shop.rows, sampler.seed_of(0), shop.tree);
   return to_arrays(shop.tree, problem, shop.rows.weight_unit);
 }

@@ -34,7 +34,7 @@ Grower::Grower(const Problem& problem, const Job& job)
       divider_(reader_),
       pairs_are_simple_(any_column_parts_a_pair(options_, deck_.size())) {
   const SplitRules& rules = options_.rules;
-  const SplitterSetup setup{problem.target, rules, reader_, job};
+  const SplitterSetup setup{problem.target, rules, problem.key_values, reader_, job};
   splitter_ = HORNBEAM_DISPATCH(make_splitter)(setup);
   if (rules.criterion == Criterion::gain_ratio) {
     splitter_ = with_gain_ratio(std::move(splitter_), setup, tree_size_);
@@ -265,8 +265,7 @@ void Grower::attach(const Split& split, GrownTree& tree, std::vector<Bud>& buds)
   node.is_cut = split.is_cut();
   node.met_missing = division.met_missing;
   node.missing_left = split.missing_left;
-  node.low_key = division.low_key;
-  node.high_key = division.high_key;
+  node.gap = division.gap;
   if (node.is_cut) {
     node.drawn_threshold = split.drawn_threshold;
   } else {
@@ -277,7 +276,7 @@ void Grower::attach(const Split& split, GrownTree& tree, std::vector<Bud>& buds)
   }
   // Missing values on their own are neither above nor below the rest.
   const int direction =
-      node.is_cut && node.high_key != kMissingKey ? options_.rules.direction(split.column) : 0;
+      node.is_cut && node.gap.exists() ? options_.rules.direction(split.column) : 0;
 
   // The bud becomes its last child, and the others are copies. The first ends up on top.
   const std::size_t last = buds.size() - 1;

@@ -1,4 +1,4 @@
-// A tree as the builder leaves it: in keys and scaled units, with siblings side by side.
+// A tree as the builder leaves it: in rows, keys and scaled units, with siblings side by side.
 #pragma once
 
 #include <cstddef>
@@ -14,8 +14,7 @@ struct GrownNode {
   uint32_t n_rows;
   uint32_t first_child = 0;  // 0 at a leaf
   uint32_t column;
-  // The keys on either side of a cut; `high_key` is missing if only missing values go right.
-  uint32_t low_key, high_key;
+  Gap gap;
   bool is_cut, met_missing, missing_left;
   bool has_one_class;
   // The class, if the node has only one; otherwise where its prediction starts in `values`.

@@ -33,6 +33,7 @@ struct Problem {
   GrowthOptions options;
   // Whether to work out the impurities and the inner nodes' values, which scoring does not need.
   bool in_detail;
+  std::vector<KeyValues> key_values = {};  // by column, if thresholds are random
 
   // What an impurity of 1 is in the user's units.
   double impurity_unit() const {

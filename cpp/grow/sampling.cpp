@@ -98,14 +98,14 @@ void Sampler::fill_urns_with_groups() {
   }
 }
 
-void Sampler::draw(uint64_t tree, BlockVector<uint32_t>& counts) const {
-  counts.assign(n_rows_, 0);
+void Sampler::draw(uint64_t tree, uint32_t* counts) const {
+  std::fill_n(counts, n_rows_, 0);
   if (options_.n_draws == 0) {
     for (uint32_t row = 0; row < n_rows_; ++row) counts[row] = weight(row) > 0;
     return;
   }
   std::vector<uint32_t> group_counts(n_groups_);
-  uint32_t* const unit_counts = n_groups_ ? group_counts.data() : counts.data();
+  uint32_t* const unit_counts = n_groups_ ? group_counts.data() : counts;
   Random random(~seed_of(tree));
   const uint64_t draws_each = std::max<uint64_t>(options_.n_draws / urns_.size(), 1);
   for (const Urn& urn : urns_) urn.draw(draws_each, random, unit_counts);
@@ -115,7 +115,8 @@ void Sampler::draw(uint64_t tree, BlockVector<uint32_t>& counts) const {
   }
 }
 
-void Sampler::fill(uint64_t tree, BlockVector<uint32_t>& counts, TreeRows& rows) const {
+void Sampler::fill(uint64_t tree, TreeRows& rows) const {
+  uint32_t* const counts = rows.spare_words(n_rows_);
   draw(tree, counts);
   const bool weights_were_chances = options_.n_draws > 0 && n_groups_ == 0;
   const auto drawn_weight = [&](uint32_t row) {

@@ -26,10 +26,10 @@ class Sampler {
   uint32_t n_rows() const { return n_rows_; }
   uint64_t seed_of(uint64_t tree) const { return Random::derive(options_.seed, tree); }
 
-  // How often each row is in the tree's sample.
-  void draw(uint64_t tree, BlockVector<uint32_t>& counts) const;
-  // The sample with its weights. `counts` is working memory.
-  void fill(uint64_t tree, BlockVector<uint32_t>& counts, TreeRows& rows) const;
+  // Writes how often each row is in the tree's sample.
+  void draw(uint64_t tree, uint32_t* counts) const;
+  // The sample with its weights.
+  void fill(uint64_t tree, TreeRows& rows) const;
 
  private:
   // Units, which are rows or groups, that are drawn from together.

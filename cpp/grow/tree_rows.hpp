@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <new>
 
 #include "data/target.hpp"
 #include "simd/scratch.hpp"
@@ -16,6 +17,12 @@ struct TreeRows {
   uint32_t count = 0;
   double weight = 0;       // in all
   double weight_unit = 1;  // what a weight of 1 stands for
+
+  // The second buffer, which is idle until the next fill() ends.
+  uint32_t* spare_words(std::size_t n_words) {
+    const std::size_t n_samples = divide_up(n_words * sizeof(uint32_t), sizeof(Sample));
+    return new (buffers[1].room(n_samples)) uint32_t[n_words];
+  }
 
   // Takes the rows for which weight_of(row) is positive.
   template <class WeightOf>

@@ -130,7 +130,6 @@ std::vector<uint8_t> pack(const TreeArrays& tree, const std::vector<ColumnInfo>&
   require_sound(width > 0, "it has no output");
   check_arrays(tree, columns, width);
   TreePacker packer(columns, n_outputs, n_classes);
-  packer.expect(tree.parent.size());
   Lowering(tree, columns, packer).run(width);
   return packer.finish();
 }

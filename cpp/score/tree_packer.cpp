@@ -48,7 +48,8 @@ void TreePacker::begin_tree() {
 
 void TreePacker::make_room() {
   if (n_nodes_ > INT32_MAX) throw std::length_error("A tree has too many nodes.");
-  nodes_.resize(n_nodes_ + n_nodes_ / 2);
+  // In small steps, since what is filled in takes up memory and what is only reserved does not.
+  nodes_.resize(n_nodes_ + std::min<std::size_t>(n_nodes_, 128));
 }
 
 void TreePacker::add_ordinal_cut(uint32_t column, uint32_t last_left_code, bool missing_right,

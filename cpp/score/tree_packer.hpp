@@ -35,12 +35,6 @@ class TreePacker {
   // A leaf of one class, where there is one output.
   void add_pure_leaf(double weight, uint32_t n_rows, uint32_t label);
 
-  // Saves growing step by step.
-  void expect(std::size_t n_nodes) {
-    if (nodes_.capacity() < n_nodes) nodes_.reserve(n_nodes + n_nodes / 8);
-    nodes_.resize(std::max(nodes_.size(), n_nodes));
-  }
-
   // The blob of the tree so far, after which the next tree may begin.
   std::vector<uint8_t> finish();
 

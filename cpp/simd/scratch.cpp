@@ -12,7 +12,8 @@ namespace hornbeam {
 
 namespace {
 constexpr std::align_val_t kCacheLine{kCacheLineBytes};
-[[maybe_unused]] constexpr std::size_t kLeastMappedBytes = 256 << 10;
+// Large pages would round a smaller block's memory up by too much.
+[[maybe_unused]] constexpr std::size_t kLeastMappedBytes = 256 << 10, kLeastHugeBytes = 8 << 20;
 }  // namespace
 
 void* allocate_block(std::size_t bytes) {
@@ -20,7 +21,7 @@ void* allocate_block(std::size_t bytes) {
   if (bytes >= kLeastMappedBytes) {
     void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (block == MAP_FAILED) throw std::bad_alloc();
-    madvise(block, bytes, MADV_HUGEPAGE);
+    if (bytes >= kLeastHugeBytes) madvise(block, bytes, MADV_HUGEPAGE);
     return block;
   }
 #endif

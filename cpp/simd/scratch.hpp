@@ -52,7 +52,10 @@ class Scratch {
   };
 
   void grow(std::size_t least_bytes) {
-    const std::size_t bytes = std::max(least_bytes, data_.get_deleter().bytes / 2 * 3);
+    // The next tree's sample may be a little larger. More room would fill whole large pages.
+    const std::size_t bytes = least_bytes + least_bytes / 32;
+    data_.reset();
+    data_.get_deleter().bytes = 0;
     data_ = {static_cast<T*>(allocate_block(bytes)), Free{bytes}};
   }
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/key_values.hpp"
 #include "data/random.hpp"
-#include "data/ranked_table.hpp"
 #include "split/split.hpp"
 
 namespace hornbeam {
@@ -22,10 +22,10 @@ inline Random column_random(const NodeLimits& limits, uint32_t column) {
 // Uniform between the values of the keys `low` and `high`. An infinite end is cut off on its own.
 // key_at(i), for i below `count`, gives the node's keys, and may give others too.
 template <class KeyAt>
-RandomCut draw_cut(const RankedColumn& column, uint32_t low, uint32_t high, Random random,
+RandomCut draw_cut(const KeyValues& values, uint32_t low, uint32_t high, Random random,
                    uint32_t count, KeyAt key_at) {
   if (low == high) return {low, kNaN};
-  const double first = column.value(low), last = column.value(high);
+  const double first = values[low], last = values[high];
   if (std::isinf(first)) return {low, kNaN};
   const double fraction = random.fraction();
   const double threshold = std::max(first, (1 - fraction) * first + fraction * last);
@@ -37,11 +37,11 @@ RandomCut draw_cut(const RankedColumn& column, uint32_t low, uint32_t high, Rand
   if (count <= kMostKeysToTry) {
     for (uint32_t i = 0; i < count; ++i) {
       const uint32_t key = std::min(std::max(key_at(i), low), high);
-      cut = std::max(cut, key * (column.value(key) <= threshold));
+      cut = std::max(cut, key * (values[key] <= threshold));
     }
   } else {
     for (uint32_t size = high - low; size > 1; size -= size / 2) {
-      cut += size / 2 * (column.value(cut + size / 2) <= threshold);
+      cut += size / 2 * (values[cut + size / 2] <= threshold);
     }
   }
   return {cut, threshold};

@@ -62,6 +62,15 @@ struct Split {
   bool is_cut() const { return levels.empty(); }
 };
 
+// Two rows that hold the values on either side of a cut. There are none if only missing values go
+// right.
+struct Gap {
+  static constexpr uint32_t kNoRow = UINT32_MAX;
+  uint32_t low_row, high_row;
+
+  bool exists() const { return high_row != kNoRow; }
+};
+
 // The best of the splits offered, in whatever order they come.
 class BestSplit {
  public:

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "data/key_values.hpp"
 #include "data/target.hpp"
 #include "parallel/job.hpp"
 #include "simd/instruction_set.hpp"
@@ -54,6 +55,7 @@ class Splitter {
 struct SplitterSetup {
   const Target& target;
   const SplitRules& rules;
+  const std::vector<KeyValues>& key_values;
   KeyReader& reader;
   const Job& job;
 };

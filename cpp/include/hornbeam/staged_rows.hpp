@@ -78,22 +78,12 @@ class StagedRows {
 
   // The value that a key was made from.
   double original(std::size_t row, uint32_t column) const {
-    if (!table_.is_sparse()) return read(table_.columns[column], first_row_ + row);
-    const SparseView& sparse = table_.sparse;
-    const int32_t* end = sparse.indices + sparse.starts[first_row_ + row + 1];
-    const auto wanted = static_cast<int32_t>(column);
-    const int32_t* found =
-        std::lower_bound(sparse.indices + sparse.starts[first_row_ + row], end, wanted);
-    return found != end && *found == wanted ? read(sparse.values, found - sparse.indices) : 0;
+    return table_.is_sparse() ? table_.sparse.value(first_row_ + row, column)
+                              : read_value(table_.columns[column], first_row_ + row);
   }
 
  private:
   static constexpr std::size_t kTileRows = 64;  // few enough to stay in cache across the columns
-
-  static double read(const ColumnView& view, std::size_t i) {
-    return with_dtype(view.dtype,
-                      [&](auto type) { return static_cast<double>(view.at<decltype(type)>(i)); });
-  }
 
   std::size_t slot_words() const { return std::size_t{1} << (doubled_ + plan_.has_nominal); }
 

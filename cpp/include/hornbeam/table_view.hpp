@@ -1,6 +1,7 @@
 // Borrowed views of an encoded table. Nothing here owns or copies data.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -59,11 +60,24 @@ decltype(auto) with_dtype(Dtype dtype, Visit&& visit) {
   }
 }
 
+inline double read_value(const ColumnView& view, std::size_t row) {
+  return with_dtype(view.dtype,
+                    [&](auto type) { return static_cast<double>(view.at<decltype(type)>(row)); });
+}
+
 // SciPy's compressed form, without duplicates: by column for fitting, by row for scoring.
 struct SparseView {
   const int64_t* starts = nullptr;
   const int32_t* indices = nullptr;
   ColumnView values;
+
+  // The value at `index` in one of the compressed rows or columns.
+  double value(std::size_t line, std::size_t index) const {
+    const int32_t* end = indices + starts[line + 1];
+    const auto wanted = static_cast<int32_t>(index);
+    const int32_t* found = std::lower_bound(indices + starts[line], end, wanted);
+    return found != end && *found == wanted ? read_value(values, found - indices) : 0;
+  }
 };
 
 struct TableView {

@@ -25,6 +25,8 @@ namespace hornbeam::HORNBEAM_TARGET {
 constexpr double kBitsPerNat = 1.4426950408889634;
 // The relative error of a few operations on doubles, and that of a whole gain.
 constexpr double kRounding = 0x1p-50, kGainRounding = 8 * kRounding;
+// In a larger node, add_rows() is only ever asked for one lane.
+constexpr uint32_t kMostRowsInLanes = 512;
 // The gain of a boundary that is not allowed.
 constexpr double kRefused = -kInfinity;
 

@@ -14,15 +14,16 @@ class TwoClasses {
 
   NodeSummary open(NodeRows rows) {
     samples_ = rows.samples;
-    double* const signed_weights = signed_weights_.room(rows.count);
-    // Both classes are summed in one addition.
-    static constexpr double kMemberships[2][2] = {{1, 0}, {0, 1}};
     Doubles<2> totals = 0.0;
-    for (std::size_t i = 0; i < rows.count; ++i) {
-      const Sample& sample = rows.samples[i];
-      signed_weights[i] =
-          bit_cast<double>(bit_cast<uint64_t>(sample.weight) | uint64_t{sample.label} << 63);
-      totals = totals + Doubles<2>::load(kMemberships[sample.label]) * sample.weight;
+    std::size_t i = 0;
+    if (rows.count > kMostRowsInLanes) {
+      for (; i + 4 <= rows.count; i += 4) {
+        totals = totals + ((cells_of(i) + cells_of(i + 1)) + (cells_of(i + 2) + cells_of(i + 3)));
+      }
+    }
+    for (double* signed_weights = signed_weights_; i < rows.count; ++i) {
+      totals = totals + cells_of(i);
+      *signed_weights++ = signed_weight(i);
     }
     const double first = totals[0], second = totals[1];
     totals_ = {first, second};
@@ -49,8 +50,9 @@ class TwoClasses {
 
   template <int N, class PositionIn>
   HORNBEAM_INLINE Doubles<N> add_rows(double* cells, PositionIn&& position_in) const {
-    const auto weights =
-        Doubles<N>::from([&](int lane) { return signed_weights_[position_in(lane)]; });
+    const auto weights = Doubles<N>::from([&](int lane) {
+      return N == 1 ? signed_weight(position_in(0)) : signed_weights_[position_in(lane)];
+    });
     const Doubles<N> in_first = weights.at_least(0.0), in_second = in_first - weights;
     in_first.add_to(cells);
     in_second.add_to(cells + N);
@@ -91,6 +93,18 @@ class TwoClasses {
   }
 
  private:
+  // So that both classes are summed in one addition.
+  HORNBEAM_INLINE Doubles<2> cells_of(std::size_t position) const {
+    static constexpr double kMemberships[2][2] = {{1, 0}, {0, 1}};
+    return Doubles<2>::load(kMemberships[samples_[position].label]) * samples_[position].weight;
+  }
+
+  // Negative for the second class: one load then gives both facts.
+  HORNBEAM_INLINE double signed_weight(std::size_t position) const {
+    const Sample& sample = samples_[position];
+    return bit_cast<double>(bit_cast<uint64_t>(sample.weight) | uint64_t{sample.label} << 63);
+  }
+
   template <int N>
   HORNBEAM_INLINE Doubles<N> excess(const Doubles<N>& first, const Doubles<N>& second) const {
     return second * shares_[0] - first * shares_[1];
@@ -113,7 +127,7 @@ class TwoClasses {
 
   bool logarithmic_;
   const Sample* samples_ = nullptr;
-  Scratch<double> signed_weights_;  // negative for the second class: one load gives both facts
+  double signed_weights_[kMostRowsInLanes];
   std::array<double, 2> totals_{}, shares_{};
   double weight_ = 0;
 };

@@ -133,8 +133,8 @@ class KeyBlock {
   void cut_at_random(const Search<Crit>& search) {
     is_random_ = true;
     for (int lane = 0; lane < n_lanes_; ++lane) {
-      search.column(lanes_[lane].column).prefetch_value(first_present_[lane]);
-      search.column(lanes_[lane].column).prefetch_value(last_present_[lane]);
+      search.key_values[lanes_[lane].column].prefetch_value(first_present_[lane]);
+      search.key_values[lanes_[lane].column].prefetch_value(last_present_[lane]);
     }
     uint32_t last_left[N];
     for (int lane = 0; lane < N; ++lane) {
@@ -142,7 +142,7 @@ class KeyBlock {
       const bool is_cut = span_[lane] > 0 && (low_[lane] + span_[lane] > first_present_[lane]);
       if (is_cut) {
         const uint32_t column = lanes_[lane].column;
-        cuts_[lane] = draw_cut(search.column(column), first_present_[lane], last_present_[lane],
+        cuts_[lane] = draw_cut(search.key_values[column], first_present_[lane], last_present_[lane],
                                column_random(*search.limits, column), n_rows_,
                                [keys = keys_ + lane](uint32_t i) { return keys[i * N]; });
         last_left[lane] = cuts_[lane].key;

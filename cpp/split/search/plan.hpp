@@ -17,7 +17,7 @@ struct Plan {
 template <class Crit>
 HORNBEAM_INLINE Plan plan_for(const Search<Crit>& search, uint32_t span) {
   // The network costs rows × log² rows, so buckets overtake it: later if they have many cells.
-  constexpr uint32_t kMostNetworkRows = Crit::kCells ? 256 : 512;
+  constexpr uint32_t kMostNetworkRows = Crit::kCells ? kMostRowsInLanes / 2 : kMostRowsInLanes;
   // Rows fall into buckets at random, so a block's cells must stay in the cache.
   constexpr uint32_t kMostBucketCells = 1 << 13, kLeastBuckets = 4;
   // More buckets cost more bounds, and fewer leave more rows to sort. The two balance at a number

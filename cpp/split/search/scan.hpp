@@ -13,6 +13,7 @@ struct Search {
       : criterion(setup.target, setup.rules.criterion),
         target(setup.target),
         rules(setup.rules),
+        key_values(setup.key_values),
         reader(setup.reader) {}
 
   uint32_t n_rows() const { return reader.rows().count; }
@@ -53,6 +54,7 @@ struct Search {
   Crit criterion;
   const Target& target;
   const SplitRules& rules;
+  const std::vector<KeyValues>& key_values;
   KeyReader& reader;
   const NodeLimits* limits = nullptr;
   double node_weight = 0;

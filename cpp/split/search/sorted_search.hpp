@@ -6,9 +6,9 @@
 
 namespace hornbeam::HORNBEAM_TARGET {
 
-// Whether a key and a position fit one word, as search_by_network needs.
+// Whether the node is small, and a key and a position fit one word, as search_by_network needs.
 inline bool fits_network(uint32_t span, uint32_t n_rows) {
-  return bit_width(span) + bit_width(n_rows - 1) <= 32;
+  return n_rows <= kMostRowsInLanes && bit_width(span) + bit_width(n_rows - 1) <= 32;
 }
 
 // For small nodes: every lane is sorted and scanned at once.

@@ -27,7 +27,7 @@ bool search_sparse(Search<Crit>& search, uint32_t column) {
   RandomCut cut{0, kNaN};
   if (search.rules.random_thresholds) {
     // Only the side without the zeros is scanned, as one key.
-    cut = draw_cut(search.column(column), low, high, column_random(*search.limits, column),
+    cut = draw_cut(search.key_values[column], low, high, column_random(*search.limits, column),
                    count + 1, [=](uint32_t i) { return i < count ? key_of(entries[i]) : zero; });
     Entry* const first_right = std::lower_bound(entries, positives_end, make_entry(cut.key + 1, 0));
     for (Entry* entry = entries; entry != positives_end; ++entry) {
