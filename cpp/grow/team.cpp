@@ -16,7 +16,7 @@ constexpr std::size_t kLeastSharedCells = 1 << 14;
 // The top of a tree ends where nodes hold this share of the rows.
 constexpr uint32_t kSubtreeShare = 32;
 // The nodes below this many rows are still in the cache when they are packed.
-constexpr uint32_t kMostPieceRows = 512;
+constexpr uint32_t kMostPieceRows = 256;
 
 // A run of one bud's columns, and what its search found.
 struct Part {
