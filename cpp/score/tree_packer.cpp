@@ -30,13 +30,13 @@ TreePacker::TreePacker(const std::vector<ColumnInfo>& columns, uint32_t n_output
       links_(columns.size()),
       width_(n_outputs * std::max(n_classes, 1u)),
       has_classes_(n_classes != 0),
-      nodes_(1),
       leaf_(kLeafHeadWords + 2 * std::size_t{width_}) {
   begin_tree();
 }
 
 void TreePacker::begin_tree() {
-  n_nodes_ = 1;
+  nodes_.resize(1);
+  splits_.clear();
   next_ = {0, 0};
   pending_.assign(1, {0, 0});  // taken by the last leaf
   link_bits_ = low_bits_ = 0;
@@ -44,12 +44,6 @@ void TreePacker::begin_tree() {
   total_weight_ = total_depth_ = 0;
   sets_.clear();
   leaves_.clear();
-}
-
-void TreePacker::make_room() {
-  if (n_nodes_ > INT32_MAX) throw std::length_error("A tree has too many nodes.");
-  // In small steps, since what is filled in takes up memory and what is only reserved does not.
-  nodes_.resize(n_nodes_ + std::min<std::size_t>(n_nodes_, 128));
 }
 
 void TreePacker::add_ordinal_cut(uint32_t column, uint32_t last_left_code, bool missing_right,
@@ -105,8 +99,7 @@ void TreePacker::add_pure_leaf(double weight, uint32_t n_rows, uint32_t label) {
 }
 
 void TreePacker::close_leaf(uint32_t entry, double weight) {
-  nodes_[next_.position].key = entry + 1;
-  nodes_[next_.position].link = 0;
+  nodes_[next_.position] = {entry + 1, 0};
   total_weight_ += weight;
   total_depth_ += weight * next_.depth;
   next_ = pending_.back();
@@ -118,7 +111,7 @@ std::vector<uint8_t> TreePacker::finish() {
   TreeHeader header{};
   header.n_columns = static_cast<uint32_t>(columns_.size());
   header.width = width_;
-  header.n_nodes = static_cast<uint32_t>(n_nodes_);
+  header.n_nodes = static_cast<uint32_t>(nodes_.size());
   header.set_words = static_cast<uint32_t>(sets_.words().size());
   header.link_bytes = link_bits_ >> 32 ? 8 : 4;
   header.low_bytes = low_bits_ == 0 ? 0 : low_bits_ << 8 == 0 ? 1 : low_bits_ << 16 == 0 ? 2 : 4;
@@ -169,20 +162,26 @@ void TreePacker::describe_leaves(TreeHeader& header) const {
 void TreePacker::write_nodes(const TreeHeader& header, const Sections& sections,
                              uint8_t* blob) const {
   const uint8_t link_bytes = header.link_bytes, low_bytes = header.low_bytes;
+  const auto place_of = [start = sections.nodes, link_bytes](std::size_t position) {
+    return start + position * (4 + link_bytes);
+  };
   const Node* nodes = nodes_.data();
-  const std::size_t n_nodes = n_nodes_;
-  const uint64_t set_flag = links_.set_flag;
-  for (std::size_t i = 0, at = sections.nodes; i < n_nodes; ++i, at += 4 + link_bytes) {
-    const Node node = nodes[i];
-    const bool is_pooled = (node.link & set_flag) && node.key % 2 == 0;
-    const uint64_t key = is_pooled ? sections.sets + 4 * sets_.start(node.key / 2) - at : node.key;
-    store(blob + at, static_cast<uint32_t>(key));
-    link_bytes == 8 ? store(blob + at + 4, node.link)
-                    : store(blob + at + 4, static_cast<uint32_t>(node.link));
-  }
-  uint8_t* lows = blob + sections.lows;
-  for (std::size_t split = 0; low_bytes != 0 && split < n_nodes / 2; ++split) {
-    store_narrow(lows, split, low_bytes, nodes[2 * split + 1].low >> (32 - 8 * low_bytes));
+  for (std::size_t i = 0, count = nodes_.size(); i < count; ++i)
+    store(blob + place_of(i), nodes[i]);
+  const LinkFormat links = links_;
+  std::size_t index = 0;
+  for (const SplitNode split : splits_) {
+    const Node node = nodes[split.position];
+    const std::size_t at = place_of(split.position);
+    const uint64_t link =
+        uint64_t{2 * index + 1 - split.position} << links.offset_shift | node.link;
+    link_bytes == 8 ? store(blob + at + 4, link)
+                    : store(blob + at + 4, static_cast<uint32_t>(link));
+    if (tests_ > Tests::masks && (link & links.set_flag) && node.key % 2 == 0) {
+      store(blob + at, static_cast<uint32_t>(sections.sets + 4 * sets_.start(node.key / 2) - at));
+    }
+    store_narrow(blob + sections.lows, index++, low_bytes,
+                 uint64_t{split.low} >> (32 - 8 * low_bytes));
   }
   if (header.set_words != 0) {
     std::memcpy(blob + sections.sets, sets_.words().data(), 4 * sets_.words().size());

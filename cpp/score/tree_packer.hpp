@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <stdexcept>
 #include <vector>
 
 #include "hornbeam/packed_tree.hpp"
@@ -40,28 +41,31 @@ class TreePacker {
 
  private:
   struct Node {
-    uint64_t link;
-    uint32_t key;  // for a bitset or a list, twice its place in `sets_` until the blob is written
-    uint32_t low;  // the low half of the threshold that leads to this node, if it is a left child
+    uint32_t key;   // for a bitset or a list, twice its place in `sets_` until the blob is written
+    uint32_t link;  // without the distance to the children
+  };
+  // Split i has the nodes 2i + 1 and 2i + 2 as its children.
+  struct SplitNode {
+    uint32_t position;
+    uint32_t low;  // the low half of the threshold
   };
   struct Vacancy {
     uint32_t position, depth;
   };
 
   void add_split(uint32_t key, uint32_t column, uint64_t flags, uint32_t low = 0) {
-    const auto left = static_cast<uint32_t>(n_nodes_);
-    n_nodes_ += 2;
-    if (n_nodes_ > nodes_.size()) make_room();
-    nodes_[next_.position].key = key;
-    nodes_[next_.position].link = links_.link(left - next_.position, column, flags);
-    nodes_[left].low = low;
-    link_bits_ |= nodes_[next_.position].link;
+    const auto left = static_cast<uint32_t>(nodes_.size());
+    if (left > INT32_MAX - 2) throw std::length_error("A tree has too many nodes.");
+    nodes_[next_.position] = {key, static_cast<uint32_t>(links_.link(0, column, flags))};
+    nodes_.emplace_back();
+    nodes_.emplace_back();
+    splits_.push_back({next_.position, low});
+    link_bits_ |= links_.link(left - next_.position, column, flags);
     low_bits_ |= low;
     next_ = {left, next_.depth + 1};
     pending_.push_back({left + 1, next_.depth});
   }
 
-  void make_room();
   void close_leaf(uint32_t entry, double weight);
   void describe_leaves(TreeHeader& header) const;
   void write_nodes(const TreeHeader& header, const Sections& sections, uint8_t* blob) const;
@@ -74,7 +78,7 @@ class TreePacker {
   bool has_classes_;
 
   BlockVector<Node> nodes_;
-  std::size_t n_nodes_;
+  BlockVector<SplitNode> splits_;
   Vacancy next_;
   std::vector<Vacancy> pending_;  // right children that are still to come
   uint64_t link_bits_;

@@ -42,7 +42,8 @@ def read_classes(y: Any, n_rows: int) -> Target:
             f"y has {n_classes:,} classes in {n_rows:,} rows. A number needs a regressor.",
             stacklevel=4,
         )
-    return Target(np.stack(codes, axis=1, dtype=np.int32), classes)
+    values = codes[0][:, None] if len(codes) == 1 else np.stack(codes, axis=1)
+    return Target(values.astype(np.int32, copy=False), classes)
 
 
 def read_numbers(y: Any, n_rows: int) -> Target:
