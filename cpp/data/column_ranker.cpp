@@ -32,7 +32,7 @@ void ColumnRange::include(const double* values, std::size_t count) {
     low[slot] = value < low[slot] ? value : low[slot];
     high[slot] = value > high[slot] ? value : high[slot];
     fraction[slot] = error > fraction[slot] ? error : fraction[slot];
-    missing[slot] = value != value ? value : missing[slot];
+    missing[slot] += value != value ? 1.0 : 0.0;
   };
   std::size_t i = 0;
   for (; i + kSlots <= count; i += kSlots) {
@@ -45,14 +45,14 @@ void ColumnRange::include(const double* values, std::size_t count) {
   for (std::size_t slot = 0; slot < kSlots; ++slot) {
     const bool is_whole =
         fraction[slot] == 0 && low[slot] > -kRoundingLimit && high[slot] < kRoundingLimit;
-    include({low[slot], high[slot], std::isnan(missing[slot]), is_whole});
+    include({low[slot], high[slot], static_cast<uint32_t>(missing[slot]), is_whole});
   }
 }
 
 void ColumnRange::include(const ColumnRange& other) {
   lowest = std::min(lowest, other.lowest);
   highest = std::max(highest, other.highest);
-  has_missing |= other.has_missing;
+  n_missing += other.n_missing;
   all_whole &= other.all_whole;
 }
 
@@ -71,9 +71,9 @@ void read_values(const ColumnView& view, const ColumnInfo& info, std::size_t fir
 }
 
 bool keys_by_offset(const ColumnRange& range, RankedColumn& column) {
-  column.has_missing = range.has_missing;
+  column.n_missing = range.n_missing;
   column.is_constant =
-      range.has_missing ? range.lowest > range.highest : range.lowest >= range.highest;
+      column.has_missing() ? range.lowest > range.highest : range.lowest >= range.highest;
   if (column.info.kind != ColumnKind::numeric) {
     column.last_key = column.info.n_levels;
     return true;

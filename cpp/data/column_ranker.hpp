@@ -15,7 +15,7 @@ namespace hornbeam {
 struct ColumnRange {
   double lowest = kInfinity;
   double highest = -kInfinity;
-  bool has_missing = false;
+  uint32_t n_missing = 0;
   bool all_whole = true;
 
   void include(const double* values, std::size_t count);

@@ -64,7 +64,7 @@ void RankedTable::rank_dense(const TableView& table, Job& job) {
     const double most_keys =
         is_direct ? column.last_key : std::min<double>(ranges[c].whole_span(), n_rows_);
     // Without missing values, keys are stored from 0: 256 grey levels then fit a byte.
-    column.bias = !column.has_missing;
+    column.bias = !column.has_missing();
     const int bytes = (bit_width(static_cast<uint32_t>(most_keys) - column.bias) + 7) / 8;
     column.offset = static_cast<uint32_t>(row_bytes_);
     column.mask = static_cast<uint32_t>((uint64_t{1} << 8 * bytes) - 1);

@@ -17,9 +17,8 @@ namespace hornbeam {
 // Present values have keys from 1, after kMissingKey. A level's key is its code plus one.
 struct RankedColumn {
   ColumnInfo info;
-  bool has_missing = false;
   bool is_constant = true;
-  uint32_t last_key = 0;
+  uint32_t last_key = 0, n_missing = 0;
 
   double first_value = 0;  // that of key 1 if keys step with the values, and otherwise NaN
 
@@ -27,6 +26,8 @@ struct RankedColumn {
   uint32_t offset = 0, mask = 0, bias = 0;
   // Sparse tables: the key of the rows that have no cell.
   uint32_t zero_key = 0;
+
+  bool has_missing() const { return n_missing > 0; }
 };
 
 struct ColumnRange;

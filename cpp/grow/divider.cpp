@@ -70,8 +70,8 @@ void Divider::divide_at_cut(const Split& split, Sample* to) {
     division_.met_missing = n_missing > 0;
   };
   reader_.with_key_at(split.column, [&](auto key_at) {
-    reader_.table().column(split.column).has_missing ? divide(key_at, std::true_type{})
-                                                     : divide(key_at, std::false_type{});
+    reader_.table().column(split.column).has_missing() ? divide(key_at, std::true_type{})
+                                                       : divide(key_at, std::false_type{});
   });
   division_.counts[1] = rows.count - division_.counts[0];
 }

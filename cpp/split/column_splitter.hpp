@@ -41,7 +41,7 @@ class ColumnSplitter final : public Splitter {
       const bool is_nominal = column.info.kind == ColumnKind::nominal;
       if (is_nominal && !search_.reader.level_places(columns[i])) {
         if (!search_levels(columns[i])) constants.push_back(columns[i]);
-      } else if (skips_zeros && !is_nominal && !column.has_missing) {
+      } else if (skips_zeros && !is_nominal && !column.has_missing()) {
         stop_if_cancelled();
         constexpr uint32_t kColumnLead = 6, kCellLead = 2;
         search_.reader.table().prefetch_sparse(columns[std::min(i + kColumnLead, n_columns - 1)],
@@ -76,19 +76,21 @@ class ColumnSplitter final : public Splitter {
     return true;
   }
 
-  // Spare lanes try missing values on the left straight away. Other columns get that second lane
-  // afterwards, and only if the node has any.
+  // Where the node is likely to have missing values, a spare lane tries them on the left straight
+  // away. Other columns get that second lane afterwards, and only if the node has any.
   void search_columns(Lane* lanes, const int n_columns) {
     stop_if_cancelled();
-    int n_lanes = n_columns, n_served = 0;
-    for (; n_served < n_columns && n_lanes < kMostLanes; ++n_served) {
-      const uint32_t column = lanes[n_served].column;
-      if (search_.column(column).has_missing) lanes[n_lanes++] = {column, true};
+    int n_lanes = n_columns;
+    uint32_t unserved = (1u << n_columns) - 1;
+    for (int lane = 0; lane < n_columns && n_lanes < kMostLanes; ++lane) {
+      const uint64_t n_missing = search_.column(lanes[lane].column).n_missing;
+      if (4 * n_missing * search_.n_rows() < search_.reader.table().n_rows()) continue;
+      lanes[n_lanes++] = {lanes[lane].column, true};
+      unserved ^= 1u << lane;
     }
-    const uint32_t met_missing = search_lanes(lanes, n_lanes);
     int n_more = 0;
-    for (int lane = n_served; met_missing >> lane && lane < n_columns; ++lane) {
-      if (met_missing >> lane & 1) lanes[n_more++] = {lanes[lane].column, true};
+    for (unserved &= search_lanes(lanes, n_lanes); unserved; unserved &= unserved - 1) {
+      lanes[n_more++] = {lanes[lowest_bit(unserved)].column, true};
     }
     if (n_more > 0) search_lanes(lanes, n_more);
   }
