@@ -221,3 +221,12 @@ def test_one_table_holds_the_bins_of_all_columns(library):
     assert list(whole["feature"]) == ["n"] * 2 + ["text"] * 3
     for name in ("label", "woe"):
         assert list(whole[name]) == [*binner.table("n")[name], *binner.table("text")[name]]
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pd.DataFrame.to_numpy])
+def test_one_row_is_binned_as_in_a_batch(convert):
+    X, y = mixed_table(300)
+    binner = hb.TreeBinner().fit(X, y)
+    rows = X[:30].assign(colour=["mauve", None, *X["colour"][2:30]])
+    alone = [binner.transform(convert(rows.iloc[[i]]))[0] for i in range(30)]
+    assert np.array_equal(alone, binner.transform(rows))

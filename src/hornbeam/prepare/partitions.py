@@ -54,7 +54,8 @@ class LevelGroups:
         return int(self.part_of_level.max(initial=0)) + 1
 
     def locate(self, codes: np.ndarray) -> np.ndarray:
-        return np.append(self.part_of_level, NO_PART).take(codes)
+        # A table of one row holds its codes as floats.
+        return np.append(self.part_of_level, NO_PART).take(codes.astype(np.intp, copy=False))
 
     def regrouped(self, new_part: np.ndarray) -> Self:
         return type(self)(np.append(new_part, NO_PART)[self.part_of_level])
