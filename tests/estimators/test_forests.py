@@ -181,6 +181,13 @@ def test_a_warm_start_refuses_what_the_earlier_trees_cannot_share():
         forest.set_params(criterion="entropy").fit(X, LABELS)
 
 
+def test_a_warm_start_ignores_the_levels_of_rows_without_weight():
+    rows, weights = X.assign(colour=["mauve", *X["colour"][1:]]), np.r_[0, np.ones(199)]
+    forest = hb.RandomForestRegressor(2, warm_start=True, oob_score=True, random_state=0)
+    forest.fit(rows, y, weights).set_params(n_estimators=5).fit(rows, y, weights)
+    assert_array_equal(forest.predict(rows), clone(forest).fit(rows, y, weights).predict(rows))
+
+
 def test_the_training_rows_are_told_from_others():
     forest = hb.RandomForestRegressor(2).fit(X, y)
     assert forest._training_rows(X[X.columns[::-1]], list(y))[0].n_rows == 200

@@ -242,10 +242,12 @@ class Forest(Growing):
             raise ValueError(f"A warm start needs {self.n_outputs_} outputs, as in the first fit.")
         if target.classes is not None and target.values.min() < 0:
             raise ValueError("A warm start cannot add classes to those of the first fit.")
+        weights = read_weights(sample_weight, table.n_rows)
+        present = slice(None) if weights is None else weights > 0
         for index, column in enumerate(schema.columns):
-            if column.has_levels and np.any(table.column(index) >= len(column.levels)):
+            if column.has_levels and np.any(table.column(index)[present] >= len(column.levels)):
                 raise ValueError(f"A warm start cannot add levels to column {column.name!r}.")
-        return self._weigh(schema, table, target, read_weights(sample_weight, table.n_rows))
+        return self._weigh(schema, table, target, weights)
 
     def _check_warm_start(self, plan: ForestPlan) -> None:
         n_trees, criterion = self.model_.n_trees, self.model_.criterion
