@@ -73,6 +73,16 @@ def test_labels_that_the_engine_cannot_tell_apart_give_numbered_columns(dialect,
     assert_array_equal(result["prediction"], model.predict(table))
 
 
+@pytest.mark.parametrize("zone", [None, "America/New_York"])
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_duckdb_reads_timestamps_of_any_unit(unit, zone):
+    seconds = 1_636_261_200 + 1200 * np.arange(8)  # across the hour that New York repeats
+    table = pa.table({"at": pa.array(seconds, pa.timestamp("s")).cast(pa.timestamp(unit, zone))})
+    tree = hb.DecisionTreeRegressor().fit(table, np.arange(8))
+    result = run_duckdb(hb.export_sql(tree, dialect="duckdb", table="data"), table)
+    assert_array_equal(result["prediction"], np.arange(8))
+
+
 def test_a_qualified_table():
     model, table = arbitrary(1, 5)
     for name in "main.data", ("main", "data"):

@@ -73,6 +73,9 @@ class DuckDB(Dialect):
                 return column
             case "number" | "boolean":
                 return f"NULLIF({column}::DOUBLE, 'NaN')"
+            case "date" | "datetime":
+                # epoch_us refuses TIMESTAMPTZ_NS, and a cast would depend on the session's zone.
+                column = f"date_trunc('microseconds', {column})"
         return f"epoch_us({column})::DOUBLE"
 
 
