@@ -230,3 +230,10 @@ def test_one_row_is_binned_as_in_a_batch(convert):
     rows = X[:30].assign(colour=["mauve", None, *X["colour"][2:30]])
     alone = [binner.transform(convert(rows.iloc[[i]]))[0] for i in range(30)]
     assert np.array_equal(alone, binner.transform(rows))
+
+
+def test_a_dict_of_columns_with_weights():
+    X, y = mixed_table(300)
+    weights = np.arange(300) % 3
+    binned = hb.TreeBinner().fit(dict(X), y, weights).transform(X)
+    assert np.array_equal(binned, hb.TreeBinner().fit(X, y, weights).transform(X))

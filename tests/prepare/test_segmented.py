@@ -142,3 +142,11 @@ def test_the_default_estimator_does_not_depend_on_the_scale_of_a_column(scale):
     expected = hb.SegmentedRegressor().fit(X, y).predict(X)
     predicted = hb.SegmentedRegressor().fit(X * scale, y).predict(X * scale)
     np.testing.assert_allclose(predicted, expected)
+
+
+def test_a_dict_of_columns_reaches_the_estimator_by_rows():
+    columns = {"x": np.arange(100.0), "side": ["left", "right"] * 50}
+    y = columns["x"] + np.tile([0, 500], 50)
+    model = hb.SegmentedRegressor(estimator=hb.DecisionTreeRegressor()).fit(columns, y)
+    assert model.estimators_
+    assert np.array_equal(model.predict(columns), y)

@@ -121,3 +121,10 @@ def test_bad_arguments_are_named(hours):
         hb.stability(hb.RandomForestRegressor(), *hours)
     with pytest.raises(ValueError, match="n_resamples"):
         hb.stability(hb.DecisionTreeRegressor(), *hours, n_resamples=1)
+
+
+def test_a_dict_of_columns():
+    X, y = mixed_table(100)
+    stump = hb.DecisionTreeRegressor(max_depth=1)
+    one, other = (hb.stability(stump, t, y, n_resamples=5, random_state=0) for t in (X, dict(X)))
+    assert str(one) == str(other)

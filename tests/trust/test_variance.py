@@ -132,3 +132,10 @@ def test_bad_arguments_are_named(hours):
         hb.variance_decomposition(Ridge(), *hours)
     with pytest.raises(ValueError, match="at least 10 rows"):
         hb.variance_decomposition(hb.RandomForestRegressor(), *hours, n_parts=5)
+
+
+def test_a_dict_of_columns():
+    X, y = mixed_table(100)
+    forest = hb.RandomForestRegressor()
+    one, other = (hb.variance_decomposition(forest, t, y, **QUICK) for t in (X, dict(X)))
+    assert one.tree_variance == other.tree_variance

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
-from sklearn.utils.validation import _num_samples
 
 from hornbeam._threads import thread_count
 from hornbeam.data.infer import read_training_table
 from hornbeam.data.schema import Column, Schema
+from hornbeam.data.sources import open_table
 from hornbeam.data.table import Table
 from hornbeam.data.target import Target, read_classes, read_numbers, read_weights, single_output
 from hornbeam.estimators.training_set import TrainingSet
@@ -82,8 +82,9 @@ def read_data(
     **declarations: Any,
 ) -> TrainingSet:
     """Encode the rows that have weight. `declarations` name the nominal and ordinal columns."""
-    weights = None if sample_weight is None else read_weights(sample_weight, _num_samples(X))
-    schema, table = read_training_table(X, weights=weights, **declarations)
+    source = open_table(X)
+    weights = read_weights(sample_weight, source.n_rows)
+    schema, table = read_training_table(source, weights=weights, **declarations)
     if target_type == "auto":
         target = _guess_target(y, table.n_rows, weights, max_numbered_classes)
     else:

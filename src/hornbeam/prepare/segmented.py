@@ -23,6 +23,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
+from hornbeam._rows import take_rows
 from hornbeam.data.sources import open_frame, read_series
 from hornbeam.data.target import read_weights
 from hornbeam.estimators.base import SingleTree
@@ -118,7 +119,7 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
             weighting = {} if weights is None else {_weight_keyword(template): weights[rows]}
             fitted[leaf] = clone(template)
             try:
-                fitted[leaf].fit(_safe_indexing(X, rows), y[rows], **weighting)
+                fitted[leaf].fit(take_rows(X, rows), y[rows], **weighting)
             except Exception as error:
                 error.add_note(
                     f"While fitting the estimator to the {len(rows)} rows of leaf {leaf}."
@@ -185,7 +186,7 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
         (X,) = indexable(X)
         for leaf, rows in _segments(leaves):
             if leaf in self.estimators_:
-                yield self.estimators_[leaf], rows, _safe_indexing(X, rows)
+                yield self.estimators_[leaf], rows, take_rows(X, rows)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
-from sklearn.utils.validation import _num_samples
 
+from hornbeam.data.sources import open_table
 from hornbeam.data.target import Target, read_classes, read_numbers
 from hornbeam.model.model import Model
 
 
 def read_target(estimator: Any, X: Any, y: Any) -> Target:
-    return (read_classes if is_classifier(estimator) else read_numbers)(y, _num_samples(X))
+    return (read_classes if is_classifier(estimator) else read_numbers)(y, open_table(X).n_rows)
 
 
 def reseeded(estimator: Any, random: np.random.RandomState, **parameters: Any) -> Any:
@@ -30,7 +30,7 @@ def bootstrap_fits(
     A resample is given as weights. Copies of a row would fall on both sides of the folds by which
     a tree prunes itself, and it would then grow too large.
     """
-    n_rows = _num_samples(X)
+    n_rows = open_table(X).n_rows
     for _ in range(n_resamples):
         counts = np.bincount(random.randint(n_rows, size=n_rows), minlength=n_rows)
         fitted = reseeded(tree, random).fit(X, y, sample_weight=counts)

@@ -9,9 +9,10 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.utils import _safe_indexing, check_random_state, check_scalar, indexable
+from sklearn.utils import check_random_state, check_scalar
 from tqdm import tqdm
 
+from hornbeam._rows import take_rows
 from hornbeam._threads import thread_count
 from hornbeam.data.encode import encode
 from hornbeam.data.frames import make_frame
@@ -180,7 +181,6 @@ def variance_decomposition(
     if n_rows < 2 * n_parts:
         raise ValueError(f"{n_parts} parts need at least {2 * n_parts} rows, but X has {n_rows}.")
 
-    X, y = indexable(X, y)
     experiment = _Experiment(estimator, X, y, target, n_trees, random_state)
     repeats = tqdm(range(n_repeats), "Refitting", unit="deal", disable=not verbose)
     within, between, error = np.mean([experiment.deal(n_parts) for _ in repeats], axis=0)
@@ -227,8 +227,8 @@ class _Experiment:
 
     def _predictions(self, rows: np.ndarray, points: np.ndarray) -> Iterator[np.ndarray]:
         """What each tree grown on `rows` predicts for `points`."""
-        X, y = _safe_indexing(self._X, rows), _safe_indexing(self._y, rows)
-        at, n_threads = _safe_indexing(self._X, points), thread_count(self._estimator.n_jobs)
+        X, y = take_rows(self._X, rows), take_rows(self._y, rows)
+        at, n_threads = take_rows(self._X, points), thread_count(self._estimator.n_jobs)
         for model in self._models(X, y):
             self.schema = model.schema
             table = encode(model.schema, at)
