@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any, ClassVar, NoReturn, Self, TypeVar, cast
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import StrOptions, validate_parameter_constraints
@@ -16,6 +16,7 @@ from hornbeam.data.schema import Schema
 from hornbeam.data.sources import open_table
 from hornbeam.data.table import Table
 from hornbeam.data.target import Target, read_classes, read_numbers, read_weights
+from hornbeam.estimators.accuracy import AccuracyMixin
 from hornbeam.estimators.class_weights import weigh_rows, weights_by_class
 from hornbeam.estimators.declaration import estimator
 from hornbeam.estimators.training_set import TrainingSet
@@ -197,7 +198,7 @@ class ModelEstimator(MultiOutputMixin, BaseEstimator):
 
 
 @estimator
-class Classifier(ClassifierMixin, ModelEstimator):
+class Classifier(AccuracyMixin, ModelEstimator):
     """An estimator of classes.
 
     Parameters

@@ -9,7 +9,6 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import (
     BaseEstimator,
-    ClassifierMixin,
     MetaEstimatorMixin,
     RegressorMixin,
     clone,
@@ -25,7 +24,8 @@ from tqdm import tqdm
 
 from hornbeam._rows import take_rows
 from hornbeam.data.sources import open_frame, read_series
-from hornbeam.data.target import read_weights
+from hornbeam.data.target import encode_target, read_weights
+from hornbeam.estimators.accuracy import AccuracyMixin
 from hornbeam.estimators.base import SingleTree
 from hornbeam.estimators.declaration import estimator
 from hornbeam.estimators.trees import DecisionTreeClassifier, DecisionTreeRegressor
@@ -104,6 +104,8 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
         weights = read_weights(sample_weight, len(y))
         # A series goes to the tree as it is, since CHAID reads the order of classes from its dtype.
         tree = clone(tree).fit(X, given_y if read_series(given_y) else y, sample_weight=weights)
+        if is_classifier(self):  # The segments' estimators get the labels as the tree read them.
+            y = tree.classes_[encode_target(y, (tree.classes_,), len(y)).values[:, 0]]
 
         segments, inputs = list(_segments(tree.apply(X))), None
         if self._encodes:
@@ -198,7 +200,7 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
 
 
 @estimator
-class SegmentedClassifier(ClassifierMixin, Segmented):
+class SegmentedClassifier(AccuracyMixin, Segmented):
     """A classification tree that finds segments, with a classifier of any kind in each.
 
     A segment with one class or too few rows predicts as its leaf does.
