@@ -6,7 +6,7 @@ from hornbeam import Model
 from support.random_trees import make_schema, random_tree
 
 NARROW = make_schema("numeric", ("ordinal", 5), ("nominal", 6), "ignored", "numeric")
-MANY_LEVELS = make_schema("numeric", ("nominal", 420))
+MANY_LEVELS = make_schema("numeric", ("nominal", 420), ("nominal", 40))
 
 
 def small_models(n_splits=5):

@@ -47,12 +47,18 @@ def results(scorer, rows):
 
 def write_fixtures(folder):
     folder.mkdir(parents=True, exist_ok=True)
-    X, y = mixed_table(162)
-    X, y, rows = X[:150], y[:150], X[150:].replace({"colour": {"red": "unseen"}})
+    X, y = mixed_table(412)
+    # The layout of a level set depends on how many levels its column has.
+    X = X.assign(
+        shop=[f"s{i % 40}" for i in range(412)], street=[f"t{i % 320}" for i in range(412)]
+    )
+    X, y, rows = X[:400], y[:400], X[400:].replace({"colour": {"red": "unseen"}})
     labels = np.take(["low", "middle", "high"], np.digitize(y, np.quantile(y, [0.3, 0.7])))
     rows.to_parquet(folder / "rows.parquet", store_schema=False, index=False)
     for estimator in *estimators(), *preparers():
-        estimator.fit(X, labels if is_classifier(estimator) else y)
+        is_extra = type(estimator).__name__.startswith("ExtraTrees")
+        table = X if is_extra else X.drop(columns=["shop", "street"])
+        estimator.fit(table, labels if is_classifier(estimator) else y)
         path = folder / type(estimator).__name__
         if hasattr(estimator, "model_"):
             hb.save(estimator.model_, path.with_suffix(".hbm"))
