@@ -128,3 +128,20 @@ def test_a_dict_of_columns():
     stump = hb.DecisionTreeRegressor(max_depth=1)
     one, other = (hb.stability(stump, t, y, n_resamples=5, random_state=0) for t in (X, dict(X)))
     assert str(one) == str(other)
+
+
+def test_an_id_column_is_left_out_of_every_resample():
+    X, y = mixed_table(120)  # A resample has too few distinct rows to tell an id by itself.
+    with_id = X.assign(id=[f"row {row}" for row in range(120)])
+    stump = hb.DecisionTreeRegressor(max_depth=1)
+    with pytest.warns(UserWarning, match="'id' is left out"):
+        found = hb.stability(stump, with_id, y, 5, random_state=0)
+    assert str(found) == str(hb.stability(stump, X, y, 5, random_state=0))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_resample_may_lack_all_dates_or_the_only_text(seed):
+    days = [datetime.date(2020, 1, 1), datetime.date(2020, 1, 3)] + [None] * 6
+    X = {"day": days, "code": [1] * 7 + ["none"]}
+    found = hb.stability(hb.DecisionTreeRegressor(), X, [0, 9] + [5] * 6, 30, seed)
+    assert "cut at 2020-01-02" in str(found)

@@ -139,3 +139,18 @@ def test_a_dict_of_columns():
     forest = hb.RandomForestRegressor()
     one, other = (hb.variance_decomposition(forest, t, y, **QUICK) for t in (X, dict(X)))
     assert one.tree_variance == other.tree_variance
+
+
+def test_an_id_column_is_left_out_of_every_part():
+    X, y = mixed_table(120)  # A part has too few rows to tell an id by itself.
+    with_id = X.assign(id=[f"row {row}" for row in range(120)])
+    tree = hb.DecisionTreeRegressor()
+    with pytest.warns(UserWarning, match="'id' is left out"):
+        found = hb.variance_decomposition(tree, with_id, y, **QUICK)
+    assert str(found) == str(hb.variance_decomposition(tree, X, y, **QUICK))
+
+
+def test_a_part_may_lack_the_only_text_among_numbers():
+    X = {"code": [1, 2] * 20 + ["none"]}
+    found = hb.variance_decomposition(hb.BaggedTreesRegressor(), X, [0, 1] * 20 + [1], **QUICK)
+    assert found.tree_error < 0.1

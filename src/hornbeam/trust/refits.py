@@ -1,22 +1,65 @@
 """Fitting copies of an estimator to other rows."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone, is_classifier
 
-from hornbeam.data.sources import open_table
+from hornbeam.data.infer import read_training_table
+from hornbeam.data.raw import Labels, Numbers, Raw
+from hornbeam.data.schema import Schema
+from hornbeam.data.sources import Source, open_table
+from hornbeam.data.table import Table
 from hornbeam.data.target import Target, read_classes, read_numbers
 from hornbeam.model.model import Model
 
 
-def read_target(estimator: Any, X: Any, y: Any) -> Target:
-    return (read_classes if is_classifier(estimator) else read_numbers)(y, open_table(X).n_rows)
+@dataclass(frozen=True)
+class CodedRows:
+    """A table that is read once, so that every refit has the columns of a fit on all its rows.
+
+    Fewer rows could be read otherwise: an id column, for one, would no longer be left out.
+    """
+
+    schema: Schema
+    table: Table
+
+    @classmethod
+    def read(cls, estimator: Any, X: Any) -> Self:
+        schema, table = read_training_table(
+            X,
+            categorical_features=estimator.categorical_features,
+            ordinal_features=estimator.ordinal_features,
+        )
+        return cls(schema, table)
+
+    def source(self, rows: np.ndarray | None = None) -> Source:
+        """All rows or some, for a copy from `reseeded`. Levels are codes, and dates are numbers."""
+        table = self.table if rows is None else self.table.take(rows)
+        if not isinstance(table.columns, list):
+            return open_table(table.columns)
+
+        def read(position: int, listed: bool) -> Raw:
+            column, values = self.schema.columns[position], table.column(position)
+            if column.kind == "ignored":
+                return Numbers(np.full(table.n_rows, np.nan), "number")
+            if column.kind == "numeric":
+                return Numbers(values, "number")
+            return Labels(list(range(len(column.levels))), values, column.kind)
+
+        names = self.schema.names
+        return Source(table.n_rows, len(names), read, names if self.schema.named else None)
+
+
+def read_target(estimator: Any, y: Any, n_rows: int) -> Target:
+    return (read_classes if is_classifier(estimator) else read_numbers)(y, n_rows)
 
 
 def reseeded(estimator: Any, random: np.random.RandomState, **parameters: Any) -> Any:
-    """An unfitted copy with a random stream of its own."""
+    """An unfitted copy with a random stream of its own, for `CodedRows`."""
+    parameters |= {"categorical_features": None, "ordinal_features": None}
     if "random_state" in estimator.get_params():
         parameters["random_state"] = random.randint(np.iinfo(np.int32).max)
     return clone(estimator).set_params(**parameters)

@@ -23,7 +23,7 @@ from hornbeam.estimators.base import SingleTree
 from hornbeam.model.tree import Tree
 from hornbeam.model.wording import exact_text, one_line
 from hornbeam.trust.measures import RunningMoments, mean_of_known, row_errors
-from hornbeam.trust.refits import bootstrap_fits, read_target
+from hornbeam.trust.refits import CodedRows, bootstrap_fits, read_target
 from hornbeam.trust.report import Report, column_lines, counted, error_name
 
 if TYPE_CHECKING:
@@ -170,19 +170,20 @@ def stability(
             "For a forest, see variance_decomposition and oob_curve."
         )
     check_scalar(n_resamples, "n_resamples", Integral, min_val=2)
-    target = read_target(estimator, X, y)
-    fits = bootstrap_fits(estimator, X, y, n_resamples, check_random_state(random_state))
+    rows = CodedRows.read(estimator, X)
+    target, source = read_target(estimator, y, rows.table.n_rows), rows.source()
+    fits = bootstrap_fits(estimator, source, y, n_resamples, check_random_state(random_state))
 
     splits, predictions = _SplitTally(), _PredictionTally(target)
     for model, unseen in tqdm(fits, "Refitting", n_resamples, unit="tree", disable=not verbose):
         splits.add(model.trees[0])
-        table = encode(model.schema, X).take(unseen)
+        table = encode(model.schema, source).take(unseen)
         predictions.add(model.mean_values(table, thread_count(estimator.n_jobs)), unseen)
     return Stability(
-        model.schema,
+        rows.schema,
         target.classes is not None,
         n_resamples,
-        **splits.findings(model.schema),
+        **splits.findings(rows.schema),
         **predictions.findings(),
     )
 

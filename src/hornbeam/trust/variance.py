@@ -22,7 +22,7 @@ from hornbeam.estimators.base import SingleTree
 from hornbeam.estimators.ensemble import Forest
 from hornbeam.model.model import Model
 from hornbeam.trust.measures import RunningMoments, mean_of_known, row_errors
-from hornbeam.trust.refits import bootstrap_fits, read_target, reseeded
+from hornbeam.trust.refits import CodedRows, bootstrap_fits, read_target, reseeded
 from hornbeam.trust.report import Report, counted, error_name
 
 if TYPE_CHECKING:
@@ -176,19 +176,20 @@ def variance_decomposition(
     check_scalar(n_parts, "n_parts", Integral, min_val=3)
     check_scalar(n_repeats, "n_repeats", Integral, min_val=1)
     check_scalar(n_trees, "n_trees", Integral, min_val=2)
-    target = read_target(estimator, X, y)
-    n_rows = len(target.values)
+    rows = CodedRows.read(estimator, X)
+    n_rows = rows.table.n_rows
+    target = read_target(estimator, y, n_rows)
     if n_rows < 2 * n_parts:
         raise ValueError(f"{n_parts} parts need at least {2 * n_parts} rows, but X has {n_rows}.")
 
-    experiment = _Experiment(estimator, X, y, target, n_trees, random_state)
+    experiment = _Experiment(estimator, rows, y, target, n_trees, random_state)
     repeats = tqdm(range(n_repeats), "Refitting", unit="deal", disable=not verbose)
     within, between, error = np.mean([experiment.deal(n_parts) for _ in repeats], axis=0)
     # The mean of a part's trees still holds a share of their own scatter.
     floor = max(between - within / n_trees, 0.0)
     total = float(floor + within)
     return VarianceDecomposition(
-        experiment.schema,
+        rows.schema,
         target.classes is not None,
         rho=float(floor) / total if total else 1.0,
         tree_variance=total if target.classes is None else total / 2,
@@ -200,10 +201,8 @@ def variance_decomposition(
 class _Experiment:
     """A one-way analysis of variance at each point: the parts are groups, the trees replicates."""
 
-    schema: Schema
-
     def __init__(
-        self, estimator: Any, X: Any, y: Any, target: Target, n_trees: int, random_state: Any
+        self, estimator: Any, X: CodedRows, y: Any, target: Target, n_trees: int, random_state: Any
     ) -> None:
         self._estimator, self._X, self._y, self._target = estimator, X, y, target
         self._n_trees, self._random = n_trees, check_random_state(random_state)
@@ -227,10 +226,9 @@ class _Experiment:
 
     def _predictions(self, rows: np.ndarray, points: np.ndarray) -> Iterator[np.ndarray]:
         """What each tree grown on `rows` predicts for `points`."""
-        X, y = take_rows(self._X, rows), take_rows(self._y, rows)
-        at, n_threads = take_rows(self._X, points), thread_count(self._estimator.n_jobs)
+        X, y = self._X.source(rows), take_rows(self._y, rows)
+        at, n_threads = self._X.source(points), thread_count(self._estimator.n_jobs)
         for model in self._models(X, y):
-            self.schema = model.schema
             table = encode(model.schema, at)
             for index in range(model.n_trees):
                 predictions = model.tree_model(index).mean_values(table, n_threads)
