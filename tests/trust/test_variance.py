@@ -154,3 +154,13 @@ def test_a_part_may_lack_the_only_text_among_numbers():
     X = {"code": [1, 2] * 20 + ["none"]}
     found = hb.variance_decomposition(hb.BaggedTreesRegressor(), X, [0, 1] * 20 + [1], **QUICK)
     assert found.tree_error < 0.1
+
+
+@pytest.mark.parametrize("kind", [hb.DecisionTreeClassifier, hb.RandomForestClassifier])
+def test_a_part_may_lack_the_one_class_that_has_a_weight(kind):
+    X, y = np.arange(41)[:, None], ["common"] * 20 + ["usual"] * 20 + ["rare"]
+    short, spelt_out = (
+        hb.variance_decomposition(kind(class_weight=weights), X, y, **QUICK)
+        for weights in ({"rare": 5}, {"common": 1, "usual": 1, "rare": 5})
+    )
+    assert str(short) == str(spelt_out)

@@ -9,6 +9,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.utils import check_random_state, check_scalar
 from tqdm import tqdm
 
@@ -19,6 +20,7 @@ from hornbeam.data.frames import make_frame
 from hornbeam.data.schema import Schema
 from hornbeam.data.target import Target
 from hornbeam.estimators.base import SingleTree
+from hornbeam.estimators.class_weights import weights_by_class
 from hornbeam.estimators.ensemble import Forest
 from hornbeam.model.model import Model
 from hornbeam.trust.measures import RunningMoments, mean_of_known, row_errors
@@ -182,7 +184,9 @@ def variance_decomposition(
     if n_rows < 2 * n_parts:
         raise ValueError(f"{n_parts} parts need at least {2 * n_parts} rows, but X has {n_rows}.")
 
-    experiment = _Experiment(estimator, rows, y, target, n_trees, random_state)
+    experiment = _Experiment(
+        _weigh_every_class(estimator, target), rows, y, target, n_trees, random_state
+    )
     repeats = tqdm(range(n_repeats), "Refitting", unit="deal", disable=not verbose)
     within, between, error = np.mean([experiment.deal(n_parts) for _ in repeats], axis=0)
     # The mean of a part's trees still holds a share of their own scatter.
@@ -251,6 +255,20 @@ class _Experiment:
         for output, (labels, met) in enumerate(zip(classes, model.classes, strict=True)):
             widened[:, output, np.searchsorted(labels, met)] = predictions[:, output, : len(met)]
         return widened
+
+
+def _weigh_every_class(estimator: Any, target: Target) -> Any:
+    """A `class_weight` that lists only a rare class would be refused on a part that lacks it."""
+    if (
+        target.classes is None
+        or not estimator.class_weight
+        or isinstance(estimator.class_weight, str)
+    ):
+        return estimator
+    weights = weights_by_class(estimator.class_weight, target, None)
+    by_output = zip(target.classes, weights, strict=True)
+    complete = [dict(zip(labels.tolist(), each, strict=True)) for labels, each in by_output]
+    return clone(estimator).set_params(class_weight=complete)
 
 
 def _within(values: Any, name: str, least: float, most: float) -> np.ndarray:
