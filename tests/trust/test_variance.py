@@ -1,5 +1,7 @@
 import numpy as np
+import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.base import clone
@@ -164,3 +166,10 @@ def test_a_part_may_lack_the_one_class_that_has_a_weight(kind):
         for weights in ({"rare": 5}, {"common": 1, "usual": 1, "rare": 5})
     )
     assert str(short) == str(spelt_out)
+
+
+def test_a_record_batch_and_an_index_of_labels():
+    X, y = mixed_table(100)
+    labels, forest = np.where(y > np.median(y), "high", "low"), hb.RandomForestClassifier()
+    found = hb.variance_decomposition(forest, pa.record_batch(X), pd.Index(labels), **QUICK)
+    assert str(found) == str(hb.variance_decomposition(forest, X, labels, **QUICK))
