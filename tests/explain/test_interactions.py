@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.datasets import make_friedman1
 
 import hornbeam as hb
 
@@ -60,3 +61,11 @@ def test_a_forest_is_refused_but_its_trees_are_not(planted):
     with pytest.raises((TypeError, ValueError), match="estimators_"):
         hb.interactions(forest)
     assert hb.interactions(forest.estimators_[0])["feature"].tolist() == ["region"]
+
+
+def test_a_tree_of_a_regression_forest_is_ranked_as_a_lone_tree_is():
+    X, y = make_friedman1(400, 5, random_state=0)
+    forest = hb.BaggedTreesRegressor(1, max_depth=4, bootstrap=False, random_state=0).fit(X, y)
+    lone = hb.interactions(hb.DecisionTreeRegressor(max_depth=4).fit(X, y))
+    found = hb.interactions(forest.estimators_[0])
+    pd.testing.assert_frame_equal(found.drop(columns="strength"), lone.drop(columns="strength"))

@@ -10,6 +10,7 @@ from hornbeam.model.conditions import node_conditions
 from hornbeam.model.model import as_tree
 from hornbeam.model.tree import Tree
 from hornbeam.model.wording import Wording
+from hornbeam.pruning.subtrees import sum_over_children
 
 
 def interactions(m: Any) -> Any:
@@ -30,10 +31,10 @@ def interactions(m: Any) -> Any:
         One row a pair of siblings, strongest first. Their parent is `node`, which holds the rows
         that meet `within` and splits on `feature`. `segment_a` is then split on `feature_a`, and
         `segment_b` on `feature_b`. `strength` is the share of the root's impurity that the weaker
-        of these two splits removes.
+        of these two splits removes; NaN in a tree of a regression forest, which keeps no impurity.
     """
     tree = as_tree(m)
-    removed = divide(tree.weight * tree.gain, tree.weight[0] * tree.impurity[0], np.nan)
+    removed = _removed_impurity(tree)
     first, second = _differing_siblings(tree, removed)
     parents = tree.parent[first]
 
@@ -48,7 +49,16 @@ def interactions(m: Any) -> Any:
     for side, nodes in (("a", first), ("b", second)):
         table[f"segment_{side}"] = _texts([tree.nodes[node].condition for node in nodes])
         table[f"feature_{side}"] = _texts([tree.nodes[node].feature for node in nodes])
-    return make_frame(tree.schema, {**table, "strength": removed[second]})
+    strength = divide(removed, tree.weight[0] * tree.impurity[0], np.nan)[second]
+    return make_frame(tree.schema, {**table, "strength": strength})
+
+
+def _removed_impurity(tree: Tree) -> np.ndarray:
+    """What each split removes. A regression forest keeps no gains, so there the means tell."""
+    if not np.isnan(tree.impurity[0]):
+        return tree.weight * tree.gain
+    shifts = tree.value[:, :, 0] - tree.value[tree.parent, :, 0]
+    return sum_over_children(tree, tree.weight * np.square(shifts).mean(axis=1))
 
 
 def _differing_siblings(tree: Tree, removed: np.ndarray) -> np.ndarray:
