@@ -118,3 +118,13 @@ def test_a_centred_target_has_no_lift():
     X, y = mixed_table()
     table = hb.segments(hb.DecisionTreeRegressor(max_depth=3).fit(X, y - y.mean()))
     assert table[["lift", "cumulative_gain"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_classes_that_are_times_in_nanoseconds_stay_times(frame):
+    X, y = frame({"x": [1, 2]}), np.array(["2020-01-01", "2021-01-01"], "M8[ns]")
+    tree = hb.DecisionTreeClassifier(class_weight={y[0]: 3}).fit(X, y)
+    assert [(rule.prediction, rule.weight) for rule in hb.rules(tree)] == [(y[0], 3), (y[1], 1)]
+    assert hb.segments(tree, pos_label=y[0])["class"].to_numpy()[0] == y[0]
+    assert hb.shap_values(tree, X).output_names == list(y)
+    assert hb.TreeBinner(pos_label=y[0]).fit(X, y).table("x")["rate"].to_list() == [1, 0]

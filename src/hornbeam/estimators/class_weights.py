@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.target import Target
+from hornbeam.model.wording import plain_labels
 
 
 def weights_by_class(
@@ -24,7 +25,8 @@ def weights_by_class(
             "class_weight should be 'balanced', or a list with one dict for each of the "
             f"{len(target.classes)} outputs; got {class_weight!r}."
         )
-    return [_look_up(one, labels) for one, labels in zip(given, target.classes, strict=True)]
+    by_output = zip(given, target.classes, strict=True)
+    return [_look_up(one, plain_labels(labels)) for one, labels in by_output]
 
 
 def balanced_weights(totals: np.ndarray) -> np.ndarray:
@@ -47,14 +49,14 @@ def weigh_rows(
     return product
 
 
-def _look_up(given: Mapping[Any, float], labels: np.ndarray) -> np.ndarray:
-    absent = [label for label in labels.tolist() if label not in given]
+def _look_up(given: Mapping[Any, float], labels: list[Any]) -> np.ndarray:
+    absent = [label for label in labels if label not in given]
     # A rare class may be missing from one fold, so a spare key is only wrong beside a gap.
     if absent and len(labels) - len(absent) != len(given):
         raise ValueError(
             f"The classes, {absent}, are not in class_weight, whose keys are {list(given)}."
         )
-    factors = np.array([given.get(label, 1.0) for label in labels.tolist()], dtype=np.float64)
+    factors = np.array([given.get(label, 1.0) for label in labels], dtype=np.float64)
     if not np.all(np.isfinite(factors) & (factors >= 0)):
         raise ValueError(f"class_weight must be finite and not negative; got {given!r}.")
     return factors

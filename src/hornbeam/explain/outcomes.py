@@ -11,7 +11,7 @@ import numpy as np
 
 from hornbeam.model.model import as_tree
 from hornbeam.model.tree import Tree
-from hornbeam.model.wording import one_line
+from hornbeam.model.wording import one_line, plain_label
 
 _SIGNIFICANT_DIGITS = 4
 
@@ -56,7 +56,10 @@ class Outcomes:
         if classes is None:
             each = value[:, 0].tolist()
         else:
-            each = [labels.item(row.argmax()) for labels, row in zip(classes, value, strict=True)]
+            each = [
+                plain_label(labels, row.argmax())
+                for labels, row in zip(classes, value, strict=True)
+            ]
         return each[0] if len(each) == 1 else tuple(each)
 
     def headline(self, node: int) -> str:

@@ -13,6 +13,7 @@ from hornbeam.data.target import encode_holdout_target, read_weights
 from hornbeam.explain.rules import rules
 from hornbeam.model.model import as_model, as_tree
 from hornbeam.model.tree import Tree
+from hornbeam.model.wording import plain_label, plain_labels
 
 _NOISE = 1e-12
 
@@ -86,7 +87,8 @@ def segments(
     table: dict[str, Any] = {"leaf": None, "rule": [conditions[leaf] for leaf in leaves]}
     for name, values in figures.columns.items():
         if name == "rate":
-            table["class"] = [figures.label] * len(leaves)
+            labels = [figures.label] * len(leaves)
+            table["class"] = np.array(labels) if isinstance(figures.label, np.generic) else labels
         table[name] = values
     return make_frame(as_tree(m).schema, table)
 
@@ -124,7 +126,8 @@ def measure_segments(
         moments = _holdout_moments(tree, leaves, reached, target, weights)
     if tree.classes is None:
         return Segments(None, _columns(leaves, moments, "mean", confidence))
-    return Segments(tree.classes[output].item(code), _columns(leaves, moments, "rate", confidence))
+    label = plain_label(tree.classes[output], code)
+    return Segments(label, _columns(leaves, moments, "rate", confidence))
 
 
 def _class_code(tree: Tree, output: int, pos_label: Any) -> int:
@@ -132,7 +135,7 @@ def _class_code(tree: Tree, output: int, pos_label: Any) -> int:
         if pos_label is not None:
             raise ValueError("pos_label is for classification, and this is a regression tree.")
         return 0
-    labels = tree.classes[output].tolist()
+    labels = plain_labels(tree.classes[output])
     if pos_label is not None and pos_label not in labels:
         raise ValueError(f"pos_label={pos_label!r} is not one of the classes {labels}.")
     return len(labels) - 1 if pos_label is None else labels.index(pos_label)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
+
 from hornbeam.data.schema import Column, Schema
 from hornbeam.data.values import decode
 from hornbeam.model.conditions import Condition, Cut, Interval, LevelSet
@@ -22,6 +24,16 @@ _LONGEST_LIST_PREFERRED = 8  # to saying which levels are left out
 def one_line(value: Any) -> str:
     """A name, level or label as text, with line breaks and the like spelt out."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(value))
+
+
+def plain_label(labels: np.ndarray, code: int | np.integer) -> Any:
+    """A class as a Python value, unless that would turn a time in nanoseconds into an integer."""
+    label = labels.item(code)
+    return labels[code] if labels.dtype.kind in "mM" and isinstance(label, int) else label
+
+
+def plain_labels(labels: np.ndarray) -> list[Any]:
+    return [plain_label(labels, code) for code in range(len(labels))]
 
 
 def exact_text(value: Any) -> str:

@@ -12,6 +12,7 @@ from scipy.special import rel_entr
 
 from hornbeam._arithmetic import divide
 from hornbeam.data.target import Target
+from hornbeam.model.wording import plain_labels
 from hornbeam.prepare.columns import Sample
 
 
@@ -112,7 +113,7 @@ def evidence_for(target: Target, weights: np.ndarray | None, pos_label: Any) -> 
         totals = np.bincount(values, weights, len(labels))
         if len(labels) == 2 and totals.all():
             lightest = 1.0 if weights is None else weights.min()
-            return Events.of(labels, totals, lightest, _event_code(labels.tolist(), pos_label))
+            return Events.of(labels, totals, lightest, _event_code(plain_labels(labels), pos_label))
     if pos_label is not None:
         raise ValueError("pos_label needs a target with two classes.")
     if target.classes is None:

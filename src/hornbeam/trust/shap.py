@@ -16,7 +16,7 @@ from hornbeam.data.schema import Column, Schema
 from hornbeam.data.table import Table
 from hornbeam.data.values import decode
 from hornbeam.model.model import Model, as_model
-from hornbeam.model.wording import one_line
+from hornbeam.model.wording import one_line, plain_labels
 from hornbeam.trust.report import Report, column_lines, counted, largest_first
 
 if TYPE_CHECKING:
@@ -168,7 +168,7 @@ def shap_values(m: Any, X: Any, *, n_jobs: int | None = None) -> ShapValues:
     outputs = [model.n_outputs] if model.n_outputs > 1 else []
     shape = (*outputs, *([len(base) // model.n_outputs] if model.classes else []))
     bases = base[None].repeat(table.n_rows, axis=0).reshape(table.n_rows, *shape)
-    labels = model.classes[0].tolist() if model.classes and not outputs else None
+    labels = plain_labels(model.classes[0]) if model.classes and not outputs else None
     return ShapValues(model.schema, values.reshape(*values.shape[:2], *shape), bases, labels, table)
 
 

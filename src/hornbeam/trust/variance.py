@@ -23,6 +23,7 @@ from hornbeam.estimators.base import SingleTree
 from hornbeam.estimators.class_weights import weights_by_class
 from hornbeam.estimators.ensemble import Forest
 from hornbeam.model.model import Model
+from hornbeam.model.wording import plain_labels
 from hornbeam.trust.measures import RunningMoments, mean_of_known, row_errors
 from hornbeam.trust.refits import CodedRows, bootstrap_fits, read_target, reseeded
 from hornbeam.trust.report import Report, counted, error_name
@@ -267,7 +268,7 @@ def _weigh_every_class(estimator: Any, target: Target) -> Any:
         return estimator
     weights = weights_by_class(estimator.class_weight, target, None)
     by_output = zip(target.classes, weights, strict=True)
-    complete = [dict(zip(labels.tolist(), each, strict=True)) for labels, each in by_output]
+    complete = [dict(zip(plain_labels(labels), each, strict=True)) for labels, each in by_output]
     return clone(estimator).set_params(class_weight=complete)
 
 
