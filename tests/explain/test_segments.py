@@ -87,6 +87,14 @@ def test_training_intervals_cover_the_truth_under_other_criteria(criterion):
     assert 0.92 < covered.mean() < 0.98
 
 
+def test_a_median_is_not_called_a_mean():
+    X, y = [[0], [0], [0]], [1, 2, 30]
+    fitted = hb.DecisionTreeRegressor(criterion="absolute_error").fit(X, y)
+    assert "mean" not in hb.segments(fitted)
+    assert hb.segments(fitted)["median"].tolist() == [2]
+    assert hb.segments(fitted, X, y)["mean"].tolist() == [11]
+
+
 def test_the_table_is_of_the_training_library():
     fitted = hb.DecisionTreeClassifier().fit(pl.DataFrame({"x": [1, 2]}), ["no", "yes"])
     assert hb.segments(fitted).select("class", "rate").rows() == [("yes", 1.0), ("yes", 0.0)]

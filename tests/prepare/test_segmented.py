@@ -75,10 +75,11 @@ def test_probabilities_line_up_when_segments_lack_classes():
     assert not hasattr(model.set_params(estimator=RidgeClassifier()), "predict_proba")
 
 
-@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
-def test_columns_match_by_name(library):
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table, pa.record_batch])
+@pytest.mark.parametrize("inner", [None, LinearRegression()])
+def test_columns_match_by_name(library, inner):
     X, y = planted(300, 0)
-    model = hb.SegmentedRegressor(stump()).fit(library(X.to_dict("list")), y)
+    model = hb.SegmentedRegressor(stump(), inner).fit(library(X.to_dict("list")), y)
     shuffled = library(X.assign(extra="text")[["extra", "x", "regime"]].to_dict("list"))
     assert model.feature_names_in_.tolist() == ["regime", "x"]
     expected = hb.SegmentedRegressor(stump()).fit(X.to_numpy(), y).predict(X.to_numpy())

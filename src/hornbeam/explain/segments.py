@@ -36,9 +36,13 @@ class _Moments:
 
 @dataclass(frozen=True)
 class Segments:
-    """The figures of the segments table. `label` is the class that is counted, if there is one."""
+    """The figures of the segments table. `label` is the class that is counted, if there is one.
+
+    `measure` names the column that the others rest on: "rate", "mean" or "median".
+    """
 
     label: Any
+    measure: str
     columns: dict[str, np.ndarray]
 
 
@@ -79,7 +83,8 @@ def segments(
     data frame
         One row a leaf, with `leaf`, `rule`, `size`, `share`, `class` and `rate` or else `mean`,
         `ci_low`, `ci_high`, `lift`, `cumulative_share` and `cumulative_gain`. What cannot be
-        known, such as the rate of a segment that no row reached, is NaN.
+        known, such as the rate of a segment that no row reached, is NaN. An `absolute_error` tree
+        knows no training means, so without `X` it has `median`, on which lift and gain then rest.
     """
     figures = measure_segments(m, X, y, sample_weight, pos_label, output, confidence)
     conditions = {rule.leaf: rule.condition for rule in rules(m, gaps=gaps, fallbacks=fallbacks)}
@@ -125,9 +130,11 @@ def measure_segments(
         weights = read_weights(sample_weight, len(reached))
         moments = _holdout_moments(tree, leaves, reached, target, weights)
     if tree.classes is None:
-        return Segments(None, _columns(leaves, moments, "mean", confidence))
-    label = plain_label(tree.classes[output], code)
-    return Segments(label, _columns(leaves, moments, "rate", confidence))
+        has_medians = X is None and model.criterion == "absolute_error"
+        label, measure = None, "median" if has_medians else "mean"
+    else:
+        label, measure = plain_label(tree.classes[output], code), "rate"
+    return Segments(label, measure, _columns(leaves, moments, measure, confidence))
 
 
 def _class_code(tree: Tree, output: int, pos_label: Any) -> int:

@@ -44,7 +44,7 @@ def segments_markup(tree: Tree, outline: Outline, figures: Segments, is_holdout:
         if leaf in shown
     }
     is_rate = figures.label is not None
-    measure, write = ("rate", percent) if is_rate else ("mean", Outcomes(tree).number)
+    measure, write = figures.measure, percent if is_rate else Outcomes(tree).number
     names = "leaf", "size", "share", measure, "ci_low", "ci_high", "lift", "cumulative_gain"
     rows: list[str] = []
     for leaf, size, share, value, low, high, lift, gain in zip(
@@ -66,7 +66,7 @@ def segments_markup(tree: Tree, outline: Outline, figures: Segments, is_holdout:
     source = "Measured on the rows given" if is_holdout else "Measured on the training rows"
     if len(rules) < tree.n_leaves:
         source += f"; only the {len(rules):,} leaves shown above, of {tree.n_leaves:,}"
-    what = f"Rate of {one_line(figures.label)}" if is_rate else "Mean"
+    what = f"Rate of {one_line(figures.label)}" if is_rate else measure.capitalize()
     headings = "Leaf", "Rule", "Size", "Share", what, "95% interval", "Lift", "Cumulative gain"
     return _SECTION.format(
         step=_ROWS_AT_A_TIME,

@@ -184,7 +184,8 @@ class Segmented(MetaEstimatorMixin, BaseEstimator):
             # The tree matches columns by name, but other estimators need them as in training.
             position = {str(label): index for index, label in enumerate(frame.labels or ())}
             columns = [position[name] for name in self.feature_names_in_ if name in position]
-            X = _safe_indexing(X, columns, axis=1)
+            is_arrow = frame.library == "pyarrow"  # scikit-learn cannot index a record batch
+            X = X.select(columns) if is_arrow else _safe_indexing(X, columns, axis=1)
         (X,) = indexable(X)
         for leaf, rows in _segments(leaves):
             if leaf in self.estimators_:
