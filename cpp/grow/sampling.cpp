@@ -118,11 +118,13 @@ void Sampler::draw(uint64_t tree, uint32_t* counts) const {
 void Sampler::fill(uint64_t tree, TreeRows& rows) const {
   uint32_t* const counts = rows.spare_words(n_rows_);
   draw(tree, counts);
+  uint32_t n_drawn = 0;
+  for (uint32_t row = 0; row < n_rows_; ++row) n_drawn += counts[row] > 0;
   const bool weights_were_chances = options_.n_draws > 0 && n_groups_ == 0;
   const auto drawn_weight = [&](uint32_t row) {
     return counts[row] * (weights_were_chances ? 1 : weight(row));
   };
-  if (!options_.balance_weights) return rows.fill(n_rows_, target_, drawn_weight);
+  if (!options_.balance_weights) return rows.fill(n_rows_, n_drawn, target_, drawn_weight);
 
   std::vector<std::vector<double>> factors(target_.n_outputs,
                                            std::vector<double>(target_.n_classes));
@@ -135,7 +137,7 @@ void Sampler::fill(uint64_t tree, TreeRows& rows) const {
     }
     for (double& factor : factors[o]) factor = factor > 0 ? total / (n_present * factor) : 0;
   }
-  rows.fill(n_rows_, target_, [&](uint32_t row) {
+  rows.fill(n_rows_, n_drawn, target_, [&](uint32_t row) {
     double balanced = drawn_weight(row);
     for (uint32_t o = 0; o < target_.n_outputs; ++o) balanced *= factors[o][label(row, o)];
     return balanced;

@@ -24,13 +24,13 @@ struct TreeRows {
     return new (buffers[1].room(n_samples)) uint32_t[n_words];
   }
 
-  // Takes the rows for which weight_of(row) is positive.
+  // Takes the rows for which weight_of(row) is positive, of which there are at most `most_taken`.
   template <class WeightOf>
-  void fill(uint32_t n_rows, const Target& target, WeightOf&& weight_of) {
+  void fill(uint32_t n_rows, std::size_t most_taken, const Target& target, WeightOf&& weight_of) {
     // Lighter rows than this, beside the heaviest, would make products of weights vanish.
     constexpr double kLeastWeight = 0x1p-200;
     constexpr double kLeastUnit = 0x1p-1000;  // so that its inverse is finite
-    Sample* const samples = buffers[0].room(std::size_t{n_rows} + 1);
+    Sample* const samples = buffers[0].room(most_taken + 1);
     const int32_t* const labels =
         target.has_classes() && target.n_outputs == 1 ? target.labels.data() : nullptr;
     uint32_t n_taken = 0;

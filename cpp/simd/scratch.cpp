@@ -13,7 +13,7 @@ namespace hornbeam {
 namespace {
 constexpr std::align_val_t kCacheLine{kCacheLineBytes};
 // Large pages would round a smaller block's memory up by too much.
-[[maybe_unused]] constexpr std::size_t kLeastMappedBytes = 64 << 10, kLeastHugeBytes = 4 << 20;
+[[maybe_unused]] constexpr std::size_t kLeastMappedBytes = 256 << 10, kLeastHugeBytes = 4 << 20;
 }  // namespace
 
 void* allocate_block(std::size_t bytes) {
