@@ -77,15 +77,16 @@ class Builder {
     const double cells_a_tree = n_rows * std::log2(n_rows + 1) * (n_tried + kOverheadColumns);
     Result result;
     const auto work = [&](Job& job) {
-      if (problem.options.rules.random_thresholds)
+      if (problem.options.rules.random_thresholds) {
         problem.key_values = list_key_values(*table_, job);
+      }
       result = grow(problem, Sampler(std::move(drawing), target_, table_->n_rows()), job);
     };
     run_job(n_threads_, kGrowNsPerCell * n_trees * cells_a_tree, work, on_progress);
     return result;
   }
 
-  py::object buffers_;
+  py::object buffers_;  // `table_` borrows from it
   Target target_;
   std::optional<RankedTable> table_;
   int n_threads_;

@@ -15,8 +15,9 @@ py::tuple factorize_text(const py::handle& column) {
   TextCoder coder;
   std::vector<int32_t> codes = text.codes(coder);
   py::list distinct(coder.size());
-  for (std::size_t code = 0; code < coder.size(); ++code)
+  for (std::size_t code = 0; code < coder.size(); ++code) {
     distinct[code] = py::str(coder.text(code));
+  }
   return py::make_tuple(distinct, to_array(std::move(codes)));
 }
 

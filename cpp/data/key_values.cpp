@@ -10,8 +10,17 @@ namespace {
 template <class T>
 void fill_list(const RankedTable& table, uint32_t column, BlockVector<T>& list) {
   list.resize(std::size_t{table.column(column).last_key} + 1);
-  table.for_each_cell(column,
-                      [&](uint32_t key, double value) { list[key] = static_cast<T>(value); });
+  const auto note = [&](uint32_t key, uint32_t row) {
+    list[key] = static_cast<T>(table.value(column, row));
+  };
+  if (table.is_sparse()) {
+    for (auto* cell = table.cells_begin(column); cell != table.cells_end(column); ++cell) {
+      note(cell->key, cell->row);
+    }
+    return;
+  }
+  const auto key_of_row = table.dense_keys(column);
+  for (uint32_t row = 0; row < table.n_rows(); ++row) note(key_of_row(row), row);
 }
 
 }  // namespace

@@ -58,21 +58,6 @@ class RankedTable {
     prefetch(source(column).data, static_cast<std::size_t>(source(column).stride) * row);
   }
 
-  // Calls visit(key, value) for each row, or each cell that is not zero, of a numeric column.
-  template <class Visit>
-  void for_each_cell(uint32_t index, Visit visit) const {
-    const RankedColumn& column = columns_[index];
-    if (is_sparse()) {
-      for (const SparseCell* cell = cells_begin(index); cell != cells_end(index); ++cell) {
-        visit(cell->key, value(index, cell->row));
-      }
-      return;
-    }
-    for (uint32_t i = 0; i < n_rows_; ++i) {
-      visit((word_at(row(i) + column.offset) & column.mask) + column.bias, value(index, i));
-    }
-  }
-
   // Dense keys lie row by row: deep in a tree, one cache line then serves several columns, and a
   // subtree's rows stay in the cache for all of its nodes.
   const uint8_t* row(uint32_t index) const { return keys_.data() + index * row_bytes_; }
@@ -81,6 +66,13 @@ class RankedTable {
     uint32_t word;
     std::memcpy(&word, bytes, sizeof word);
     return word;
+  }
+
+  // A function from a row to its key in a dense column. It holds copies, which stay in registers.
+  auto dense_keys(uint32_t index) const {
+    const RankedColumn& column = columns_[index];
+    return [bytes = row(0) + column.offset, stride = row_bytes_, mask = column.mask,
+            bias = column.bias](uint32_t i) { return (word_at(bytes + i * stride) & mask) + bias; };
   }
 
   // The cells of a sparse column that are not zero, by row.

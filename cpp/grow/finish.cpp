@@ -164,7 +164,9 @@ TreeArrays to_arrays(const GrownTree& tree, const Problem& problem, double weigh
 
 void pack_subtree(const GrownTree& tree, const Problem& problem, double weight_unit,
                   TreePacker& packer) {
-  for (std::size_t id = 0; id < kGapLead; ++id) prefetch_gap(tree, id, problem.table);
+  for (std::size_t id = 0; id < std::min(kGapLead, tree.nodes.size()); ++id) {
+    prefetch_gap(tree, id, problem.table);
+  }
   std::vector<uint32_t> stack{0};
   std::vector<int32_t> listed;
   while (!stack.empty()) {

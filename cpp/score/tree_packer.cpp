@@ -166,8 +166,9 @@ void TreePacker::write_nodes(const TreeHeader& header, const Sections& sections,
     return start + position * (4 + link_bytes);
   };
   const Node* nodes = nodes_.data();
-  for (std::size_t i = 0, count = nodes_.size(); i < count; ++i)
+  for (std::size_t i = 0, count = nodes_.size(); i < count; ++i) {
     store(blob + place_of(i), nodes[i]);
+  }
   const LinkFormat links = links_;
   std::size_t index = 0;
   for (const SplitNode split : splits_) {

@@ -56,10 +56,8 @@ class KeyReader {
       });
       return;
     }
-    const RankedColumn& ranked = table_.column(column);
-    use([bytes = table_.row(0) + ranked.offset, stride = table_.row_bytes(), mask = ranked.mask,
-         bias = ranked.bias, samples = rows_.samples](std::size_t position) {
-      return (RankedTable::word_at(bytes + samples[position].row * stride) & mask) + bias;
+    use([key_of_row = table_.dense_keys(column), samples = rows_.samples](std::size_t position) {
+      return key_of_row(samples[position].row);
     });
   }
 

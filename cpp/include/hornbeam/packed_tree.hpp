@@ -19,7 +19,7 @@
 //
 //   leaf       link 0; key = 1 + its entry in the leaf table, which leaves may share.
 //   threshold  key = threshold_key(threshold), or cut_key(...) in an ordinal column.
-//   mask       key = 1 + the mask_bit(...) of each level that goes left. Only masks have odd keys.
+//   mask       key = 1 + the mask_bit(...) of each level that goes left: odd, unlike a bitset's.
 //   bitset     key = bytes from the node to its set. Bit nominal_key(code) is 1 to go right.
 //   list       the same, marked by the missing bit. The set is {2 × count + listed go right},
 //              then the ascending nominal keys that are listed.

@@ -105,9 +105,9 @@ def to_native(array: np.ndarray) -> np.ndarray:
 
 def read_array(array: np.ndarray) -> Raw:
     """A column from a 1-D NumPy array, which may be masked."""
-    unit = _UNIT_OF_KIND.get(array.dtype.kind)
     if type(array) is np.ndarray and array.dtype == object and str in map(type, array[:SHORT]):
         return _factorize(array)
+    unit = _UNIT_OF_KIND.get(array.dtype.kind)
     if unit is None:
         return read_objects(array.tolist())
     if type(array) is np.ndarray:
